@@ -16,6 +16,7 @@ lint: $(VENV)/.dev
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check --exclude release .
 	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
 
 $(VENV)/.uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "jaxcourse needs Python 3.11 or newer. Name one: make lab PYTHON=python3.12")'

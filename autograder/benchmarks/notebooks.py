@@ -16,8 +16,8 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 
 from jaxcourse.authoring.known_answers import notebook_with, solutions
-from jaxcourse.grading.master import Master, role_of
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.master import Master, role_of
 
 PEAK_MEMORY = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
 

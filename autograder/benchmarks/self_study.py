@@ -24,8 +24,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from journey import press
 from lab import Lab, Server, chromium
 
-from jaxcourse.grading.master import Master
 from jaxcourse.learner.workspace import INDEX, Workspace
+from jaxcourse.notebooks.master import Master
 
 PRESSES = 3
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from jaxcourse.errors import CourseError
 
 PACKAGE = Path(__file__).resolve().parent
+# Beside an assignment: how its known mistakes behave in the visible tests.
+RECORD_NAME = "diagnoses.json"
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,10 @@ class Course:
 
     def answers(self, module: str) -> Path:
         return self.root / "autograder" / "answers" / f"{module}.py"
+
+    def record(self, module: str) -> Path:
+        """How the known mistakes behave in all tests, the hidden ones too."""
+        return self.root / "autograder" / "answers" / "records" / f"{module}.json"
 
     @property
     def _masters(self) -> str:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import nbformat
 from students import PYTREES
 
-from jaxcourse.grading.batch import grade_class
-from jaxcourse.grading.master import Master
+from jaxcourse.grading.whole_class import grade_class
+from jaxcourse.notebooks.master import Master
 
 NOTEBOOK = f"{PYTREES}_assignment"
 QUESTION = "why_global_clipping"

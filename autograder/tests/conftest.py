@@ -6,9 +6,9 @@ import pytest
 from commands import jaxcourse
 from students import PYTREES
 
-from jaxcourse.grading.master import Master
-from jaxcourse.grading.runner import Runner, solution_job
+from jaxcourse.grading.execution.runner import Runner, solution_job
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.master import Master
 
 
 @pytest.hookimpl(wrapper=True)

@@ -7,8 +7,8 @@ import itertools
 import linecache
 import textwrap
 
-from jaxcourse.checks.criteria import history
-from jaxcourse.checks.verdicts import NotPassed
+from jaxcourse.checks._core.criteria import history
+from jaxcourse.checks._core.verdicts import NotPassed
 
 SETUP = """
     import jax

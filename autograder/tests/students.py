@@ -6,9 +6,9 @@ import nbformat
 from nbformat.v4 import new_code_cell
 
 from jaxcourse.authoring.known_answers import notebook_with, solutions
-from jaxcourse.grading.limits import Limits
-from jaxcourse.grading.marks import Marks
-from jaxcourse.grading.submission import job_for_folder
+from jaxcourse.grading.intake.submission import job_for_folder
+from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.limits import Limits
 
 PYTREES = "02_pytrees"
 # Three solved exercises keep a run short, and still have one before and one after the middle one.

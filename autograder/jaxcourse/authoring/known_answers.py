@@ -8,19 +8,24 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.code import line_range, names_bound
-from jaxcourse.grading.master import Master, grade_id
-from jaxcourse.grading.reading import read_notebook
+from jaxcourse.notebooks.code import line_range, names_bound, text_constants, text_of_node
+from jaxcourse.notebooks.master import Master, grade_id
+from jaxcourse.notebooks.reading import read_notebook
 
 
 @dataclass(frozen=True)
 class KnownAnswer:
-    """`says` is the diagnosis that a wrong answer must get, and None for a right one."""
+    """A wrong answer has its own `cause`, or `says` a part of one that the tests give."""
 
     exercise: str
     label: str
     source: str
-    says: str | None
+    says: str | None = None
+    cause: str | None = None
+
+    @property
+    def is_right(self) -> bool:
+        return self.says is None and self.cause is None
 
 
 def known_answers(master: Master) -> list[KnownAnswer]:
@@ -30,7 +35,8 @@ def known_answers(master: Master) -> list[KnownAnswer]:
     text = path.read_text(encoding="utf-8")
     try:
         body = ast.parse(text).body
-        marks = {statement: _mark(statement) for statement in body}
+        constants = text_constants(body)
+        marks = {statement: _mark(statement, constants) for statement in body}
     except (SyntaxError, ValueError, IndexError) as error:
         raise CourseError(f"{path} cannot be read: {error}") from None
     lines = text.split("\n")
@@ -40,7 +46,7 @@ def known_answers(master: Master) -> list[KnownAnswer]:
     for statement, mark in marks.items():
         if mark is None:
             continue
-        decorator, exercise, says = mark
+        decorator, exercise, told = mark
         (label,) = names_bound(statement)
         if exercise not in exercises:
             raise CourseError(f"{path}: {label} answers {exercise}, which is not an exercise.")
@@ -49,7 +55,7 @@ def known_answers(master: Master) -> list[KnownAnswer]:
         own = re.sub(rf"(?<![\w.'\"]){label}(?=\s*[(:,)]|$)", exercise, own, flags=re.MULTILINE)
         used = _helpers_used(statement, helpers, decorator)
         parts = ["\n".join(lines[n] for n in line_range(helper)) for helper in used]
-        answers.append(KnownAnswer(exercise, label, "\n".join([*parts, own]), says))
+        answers.append(KnownAnswer(exercise, label, "\n".join([*parts, own]), **told))
     return answers
 
 
@@ -73,13 +79,25 @@ def solutions(master: Master) -> dict[str, str]:
     }
 
 
-def _mark(statement: ast.stmt) -> tuple[ast.expr, str, str | None] | None:
+def _mark(
+    statement: ast.stmt, constants: dict[str, str]
+) -> tuple[ast.expr, str, dict[str, str]] | None:
+    """The decorator that labels an answer, its exercise, and its `cause` or `says`."""
     for decorator in getattr(statement, "decorator_list", []):
         match decorator:
             case ast.Call(func=ast.Name(id="right"), args=[exercise]):
-                return decorator, ast.literal_eval(exercise), None
-            case ast.Call(func=ast.Name(id="wrong"), args=[exercise], keywords=keywords):
-                return decorator, ast.literal_eval(exercise), ast.literal_eval(keywords[0].value)
+                return decorator, ast.literal_eval(exercise), {}
+            case ast.Call(
+                func=ast.Name(id="wrong"),
+                args=[exercise],
+                keywords=[ast.keyword(arg="cause" | "says" as kind, value=text)],
+            ) if words := text_of_node(text, constants):
+                return decorator, ast.literal_eval(exercise), {kind: words}
+            case ast.Call(func=ast.Name(id="wrong" | "right")):
+                raise ValueError(
+                    f'on line {decorator.lineno}, write @right("NAME") or '
+                    '@wrong("NAME", cause="..."), with plain text or the name of a constant.'
+                )
     return None
 
 
@@ -87,7 +105,9 @@ def _helpers_used(answer: ast.stmt, helpers: list[ast.stmt], marker: ast.expr) -
     def names(node: ast.AST) -> set[str]:
         return {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
 
-    wanted = names(answer) - names(marker)
+    wanted = set().union(
+        *(names(part) for part in ast.iter_child_nodes(answer) if part is not marker)
+    )
     while True:
         used = [helper for helper in helpers if names_bound(helper) & wanted]
         more = wanted.union(*map(names, used))

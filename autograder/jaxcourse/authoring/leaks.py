@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from jaxcourse.grading.master import Master, grade_id, hidden_part
+from jaxcourse.notebooks.master import Master, grade_id, hidden_part
 
 _SOLUTION = re.compile(r"BEGIN SOLUTION.*?\n(.*?)\n[^\n]*END SOLUTION", re.DOTALL)
 # A hint may quote a line or two, and a short one can be anybody's.

@@ -11,6 +11,12 @@ def right(exercise: str) -> Callable[[Answer], Answer]:
     return lambda answer: answer
 
 
-def wrong(exercise: str, *, says: str) -> Callable[[Answer], Answer]:
-    """This answer to `exercise` must lose points, with a message that contains `says`."""
+def wrong(
+    exercise: str, *, cause: str | None = None, says: str | None = None
+) -> Callable[[Answer], Answer]:
+    """This answer to `exercise` must lose points. Give one of the two texts.
+
+    Any answer that behaves like this one is told `cause`. Where a general instrument or the test
+    itself explains the mistake, `says` is a part of that explanation.
+    """
     return lambda answer: answer

@@ -13,10 +13,10 @@ from nbgrader.preprocessors import SaveCells
 from traitlets.config import Config
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.files import read_files
-from jaxcourse.grading.master import Master
 from jaxcourse.grading.settings import load_config
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.files import read_files
+from jaxcourse.notebooks.master import Master
 
 
 class _Errors(logging.Handler):

@@ -1,23 +1,24 @@
 """Prove a module's tests against its solution, its starter and its known answers."""
 
-import re
-from collections.abc import Iterator
+import ast
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
-from jaxcourse.authoring.known_answers import KnownAnswer, known_answers, notebook_with, solutions
+from jaxcourse.authoring.known_answers import KnownAnswer, known_answers, solutions
 from jaxcourse.authoring.leaks import leaks, text_of
+from jaxcourse.authoring.recording import is_recorded
 from jaxcourse.authoring.release import is_current
-from jaxcourse.grading.code import count_checks, names_defined
-from jaxcourse.grading.files import read_files
-from jaxcourse.grading.intake import intake
-from jaxcourse.grading.marks import ExerciseMarks, Marks
-from jaxcourse.grading.master import Master, grade_id, hidden_part, role_of
-from jaxcourse.grading.remarks import Remarks
-from jaxcourse.grading.runner import Runner
-from jaxcourse.grading.submission import Job
+from jaxcourse.authoring.trials import Trial, rounds, try_round
+from jaxcourse.errors import CourseError
+from jaxcourse.grading.execution.runner import Runner
+from jaxcourse.notebooks.code import count_checks, statements, text_constants, text_of_node
+from jaxcourse.notebooks.files import read_files
+from jaxcourse.notebooks.master import Exercise, Master, grade_id, hidden_part, role_of
 
 FEWEST_WRONG, FEWEST_RIGHT = 3, 2
+# The functions that take a cause without its keyword, and its position.
+_CAUSE_POSITIONS = {"Mistake": 0, "spread_of": 1, "blaming": 1}
 
 
 @dataclass
@@ -31,85 +32,105 @@ class Proof:
     advice: list[str]
 
 
-def verify(master: Master, runner: Runner, pool: Executor) -> Proof:
-    known = known_answers(master)
-    ours = solutions(master)
-    solution = [KnownAnswer(name, "the solution", source, None) for name, source in ours.items()]
+def verify(
+    master: Master, runner: Runner, pool: Executor, only: Sequence[str] | None = None
+) -> Proof:
+    ours, everything = solutions(master), known_answers(master)
+    if unknown := sorted(set(only or ()) - ours.keys()):
+        raise CourseError(f"{master.module} has no exercise called {unknown[0]}.")
+    exercises = [exercise for exercise in master.exercises if not only or exercise.name in only]
+    known = [answer for answer in everything if not only or answer.exercise in only]
+    # Masters from before there were records keep their causes in the tests, by other rules.
+    has_record = any(answer.cause for answer in everything)
+
     # The solution goes first and alone: it fills the cache for the rest.
-    problems = list(_try_round(master, runner, solution))
-    outcomes = [pool.submit(list, _try_starter(master, runner))]
-    outcomes += [pool.submit(list, _try_round(master, runner, r)) for r in _rounds(known, ours)]
-    problems += _release_problems(master)
-    problems += [problem for outcome in outcomes for problem in outcome.result()]
-    wrong = sum(answer.says is not None for answer in known)
-    return Proof(len(ours), wrong, len(known) - wrong, problems, list(_advice(master, known)))
+    solution = [KnownAnswer(e.name, "the solution", ours[e.name]) for e in exercises]
+    trials = try_round(master, runner, solution)
+    starters = pool.submit(_starter_problems, master, runner)
+    running = [pool.submit(try_round, master, runner, r) for r in rounds(master, known)]
+    problems = list(_release_problems(master))
+    tried = [trials, *(future.result() for future in running)]
+    trials = [trial for batch in tried for trial in batch]
+
+    problems += starters.result()
+    problems += [problem for trial in trials for problem in _problems(trial, has_record)]
+    for batch in tried:
+        if all(trial.answer.is_right for trial in batch):
+            problems += [f"Right answers were flagged: {flag}" for flag in batch[0].flags]
+    advice = list(_advice(master, exercises, known))
+    if has_record or not master.course.is_class:
+        problems += [line for exercise in exercises for line in _untold_causes(exercise, trials)]
+    right = sum(answer.is_right for answer in known)
+    return Proof(len(exercises), len(known) - right, right, problems, advice)
 
 
-def _needs(source: str, ours: dict[str, str]) -> set[str]:
-    """The exercises that `source` mentions, and those that their solutions do."""
-    found = set(re.findall(r"\w+", source)) & ours.keys()
-    while more := {w for n in found for w in re.findall(r"\w+", ours[n])} & ours.keys() - found:
-        found |= more
-    return found
+def _starter_problems(master: Master, runner: Runner) -> list[str]:
+    cells = {grade_id(cell): cell.source for cell in master.starter.cells}
+    starters = [KnownAnswer(e.name, "the starter", cells[e.name]) for e in master.exercises]
+    return [
+        f"{trial.marks.name}: the starter must be unattempted. {trial}"
+        for trial in try_round(master, runner, starters)
+        if trial.marks.score or trial.marks.status != "unattempted"
+    ]
 
 
-def _rounds(known: list[KnownAnswer], ours: dict[str, str]) -> list[list[KnownAnswer]]:
-    """Share notebooks between answers that do not depend on each other's exercises."""
-    rounds: list[list[KnownAnswer]] = []
-    needs = {answer: _needs(answer.source, ours) for answer in known}
-
-    def clash(a: KnownAnswer, b: KnownAnswer) -> bool:
-        shared_helpers = names_defined(a.source) & names_defined(b.source) & ours.keys()
-        return bool(shared_helpers) or a.exercise in needs[b] or b.exercise in needs[a]
-
-    for answer in known:
-        free = next((r for r in rounds if not any(clash(answer, other) for other in r)), None)
-        if free is None:
-            rounds.append(free := [])
-        free.append(answer)
-    return rounds
-
-
-def _grade(master: Master, runner: Runner, answers: dict[str, str]) -> tuple[Marks, dict[str, str]]:
-    """The marks, and for each exercise what its hidden tests would not tell a student."""
-    job = Job(intake(master, notebook_with(master, answers), Remarks()), master.side_files)
-    executed = runner.run(job, trusted=True)
-    results = [cell.metadata.get("jaxcourse", {}) for cell in executed.cells]
-    return Marks.of(executed), {r["exercise"]: r["withheld"] for r in results if "withheld" in r}
+def _problems(trial: Trial, has_record: bool) -> Iterator[str]:
+    answer = trial.answer
+    who = f"{answer.exercise}: {answer.label}"
+    if answer.is_right:
+        if trial.marks.status != "passed":
+            yield f"{who} must earn every point. {trial}"
+        return
+    if trial.marks.score == trial.marks.max_score:
+        yield f"{who} is wrong, but earns every point."
+        return
+    wanted = _squeezed(answer.cause or answer.says or "")
+    told = _told(trial, unsaid_too=not has_record)
+    fitting = [failure.for_authors.get("recorded", []) for failure in trial.failures]
+    rivals = [cause for causes in fitting for cause in causes if wanted not in _squeezed(cause)]
+    if rivals and (wanted not in told or any([rival] in fitting for rival in rivals)):
+        yield (
+            f"{who} behaves like another mistake, whose cause is {rivals[0]!r}. Add an input "
+            "that tells them apart, or give both one cause."
+        )
+    elif wanted not in told:
+        yield f"{who} must be told {wanted!r}. {trial}"
 
 
-def _try_starter(master: Master, runner: Runner) -> Iterator[str]:
-    for exercise in _grade(master, runner, {})[0].exercises:
-        if exercise.score or exercise.status != "unattempted":
-            yield f"{exercise.name}: the starter must be unattempted. {_told(exercise)}"
+def _told(trial: Trial, unsaid_too: bool = False) -> str:
+    """The messages for this answer, less their headings."""
+    texts = [message.partition("\n")[2] for message in trial.marks.messages]
+    texts += [failure.cause for failure in trial.failures]
+    if unsaid_too:
+        texts += [failure.for_authors.get("unsaid") or "" for failure in trial.failures]
+    return _squeezed(" ".join(texts))
 
 
-def _try_round(master: Master, runner: Runner, answers: list[KnownAnswer]) -> Iterator[str]:
-    ours = solutions(master)
-    needed = {name: ours[name] for answer in answers for name in _needs(answer.source, ours)}
-    marks, withheld = _grade(master, runner, needed | {a.exercise: a.source for a in answers})
-    by_name = {exercise.name: exercise for exercise in marks.exercises}
-    for answer in answers:
-        result = by_name[answer.exercise]
-        told = "\n".join(filter(None, [_told(result), withheld.get(answer.exercise)]))
-        diagnoses = " ".join(word for m in result.messages for word in m.partition("\n")[2].split())
-        if answer.says is None and result.status != "passed":
-            yield f"{answer.exercise}: {answer.label} must earn every point. {told}"
-        elif answer.says is not None and result.score == result.max_score:
-            yield f"{answer.exercise}: {answer.label} is wrong, but earns every point."
-        elif answer.says is not None and " ".join(answer.says.split()) not in diagnoses:
-            yield f"{answer.exercise}: {answer.label} must be told {answer.says!r}. {told}"
-    if all(answer.says is None for answer in answers):
-        yield from (f"Right answers were flagged: {flag}" for flag in marks.flags)
+def _untold_causes(exercise: Exercise, trials: list[Trial]) -> Iterator[str]:
+    told = " ".join(_told(trial) for trial in trials if trial.answer.exercise == exercise.name)
+    body = [statement for test in exercise.tests for statement in statements(test.source)]
+    for cause in dict.fromkeys(_causes_in(body)):
+        if _squeezed(cause) not in told:
+            yield f"{exercise.name}: no known answer is told {cause!r}. Add one, or drop the cause."
 
 
-def _told(result: ExerciseMarks) -> str:
-    return "\n".join([f"It gets {result.score:g} of {result.max_score:g}.", *result.messages])
+def _causes_in(body: list[ast.stmt]) -> Iterator[str]:
+    constants = text_constants(body)
+    for node in (node for statement in body for node in ast.walk(statement)):
+        if isinstance(node, ast.Call):
+            texts = [keyword.value for keyword in node.keywords if keyword.arg == "cause"]
+            if (position := _CAUSE_POSITIONS.get(getattr(node.func, "id", ""))) is not None:
+                texts += node.args[position : position + 1]
+            yield from filter(None, (text_of_node(text, constants) for text in texts))
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _release_problems(master: Master) -> Iterator[str]:
     folder = master.course.root / "release" / master.module
-    if not is_current(master.course, master.module):
+    if not (is_current(master.course, master.module) and is_recorded(master)):
         yield f"release/{master.module} is out of date. Run `jaxcourse build`."
     for name, content in read_files(folder).items():
         found = leaks(master, text_of(name, content))
@@ -119,9 +140,9 @@ def _release_problems(master: Master) -> Iterator[str]:
             yield f"{exercise.name} has no test cell."
 
 
-def _advice(master: Master, known: list[KnownAnswer]) -> Iterator[str]:
-    for exercise in master.exercises:
-        kinds = [answer.says is None for answer in known if answer.exercise == exercise.name]
+def _advice(master: Master, exercises: list[Exercise], known: list[KnownAnswer]) -> Iterator[str]:
+    for exercise in exercises:
+        kinds = [answer.is_right for answer in known if answer.exercise == exercise.name]
         if kinds.count(False) < FEWEST_WRONG or kinds.count(True) < FEWEST_RIGHT:
             yield f"{exercise.name} needs {FEWEST_WRONG} wrong and {FEWEST_RIGHT} right answers."
         if not any(map(hidden_part, exercise.tests)):

@@ -1,9 +1,9 @@
 """What test cells import. Instruments for JAX's own kinds of mistake are in the submodules."""
 
-from jaxcourse.checks.calls import Result, call, keeps_arguments, raises, works_under_jit
-from jaxcourse.checks.criteria import being_graded, check, hidden
-from jaxcourse.checks.failures import Failure, Mistake, require
-from jaxcourse.checks.inputs import array, arrays, sample
+from jaxcourse.checks._core.calls import Result, call, keeps_arguments, raises, works_under_jit
+from jaxcourse.checks._core.criteria import being_graded, check, hidden
+from jaxcourse.checks._core.failures import Failure, Mistake, require
+from jaxcourse.checks._core.inputs import array, arrays, sample
 
 __all__ = [
     "Failure",

@@ -4,8 +4,8 @@ import traceback
 from types import TracebackType
 from typing import Any
 
-from jaxcourse.checks.criteria import being_graded
-from jaxcourse.checks.verdicts import CALM_STYLE, NotPassed, Verdict
+from jaxcourse.checks._core.criteria import being_graded
+from jaxcourse.checks._core.verdicts import CALM_STYLE, NotPassed, Verdict
 
 
 def calm_class_starters(*names: str) -> None:

@@ -9,12 +9,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxcourse.checks.calls import Result, call
-from jaxcourse.checks.compare import USUAL, Tolerance, first_difference
-from jaxcourse.checks.describe import show
-from jaxcourse.checks.failures import NOTHING, Failure, Mistake
-from jaxcourse.checks.jacobian_picture import jacobian_difference
-from jaxcourse.checks.modes import reverse_passes, uses_mode, uses_no_autodiff
+from jaxcourse.checks._core.calls import Result, call
+from jaxcourse.checks._core.causes import NO_RETURN
+from jaxcourse.checks._core.compare import USUAL, Tolerance, first_difference
+from jaxcourse.checks._core.describe import show
+from jaxcourse.checks._core.failures import NOTHING, Failure, Mistake
+from jaxcourse.checks._pictures.jacobians import jacobian_difference
+from jaxcourse.checks._probes.modes import reverse_passes, uses_mode, uses_no_autodiff
 from jaxcourse.checks.ruled_out import without_calling
 from jaxcourse.checks.tracing import equations_in, jaxpr_of
 
@@ -148,7 +149,7 @@ def finite_gradient(answer: Callable[..., Any], /, *args: Any, argnum: int = 0) 
     if output is None:
         raise Failure(
             "There is no result to differentiate.",
-            cause="A function gives None when it ends without `return`.",
+            cause=NO_RETURN,
         )
     gradient.__name__ = f"jax.grad({getattr(answer, '__name__', 'your function')})"
     result = call(gradient, *args)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxcourse.checks.failures import Failure, Mistake
+from jaxcourse.checks._core.failures import Failure, Mistake
 
 # The chance that one comparison rejects a right answer. An assignment may make a thousand of
 # them, and a right one still fails less than once in a million.
@@ -92,7 +92,7 @@ def is_normal(
         problem = detail = f"The distribution of {name} is not normal, though its spread is right."
 
     def picture() -> Any:
-        from jaxcourse.checks.random_pictures import histogram_picture
+        from jaxcourse.checks._pictures.randomness import histogram_picture
 
         return histogram_picture(values, mean, std, name)
 

@@ -13,12 +13,13 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxcourse.checks.calls import call
-from jaxcourse.checks.compare import EXACT, first_difference
-from jaxcourse.checks.describe import is_array, is_key, kind_of
+from jaxcourse.checks._core.calls import call
+from jaxcourse.checks._core.causes import NO_RETURN
+from jaxcourse.checks._core.compare import EXACT, first_difference
+from jaxcourse.checks._core.describe import is_array, is_key, kind_of
+from jaxcourse.checks._core.failures import Failure, Mistake
+from jaxcourse.checks._core.inputs import array, snapshot
 from jaxcourse.checks.distributions import FALSE_ALARM
-from jaxcourse.checks.failures import Failure, Mistake
-from jaxcourse.checks.inputs import array, snapshot
 
 # A sound leaf looks fixed only if all keys give it one value. If its likeliest value has a chance
 # of 0.8 or less, that happens with a chance below 0.8 ** 127, which is 5e-13.
@@ -83,7 +84,7 @@ class Draws:
         correlation = np.corrcoef(columns[:, first], columns[:, second])[0, 1]
 
         def picture() -> Any:
-            from jaxcourse.checks.random_pictures import correlation_picture
+            from jaxcourse.checks._pictures.randomness import correlation_picture
 
             return correlation_picture(columns, owners, (first, second))
 
@@ -223,7 +224,7 @@ def _in_numpy(result: Any) -> Any:
     if result is None:
         raise Failure(
             "Expected random numbers, got None.",
-            cause="A function gives None when it ends without `return`.",
+            cause=NO_RETURN,
         )
     return jax.tree.map(convert, result)
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import jax
 
-from jaxcourse.checks.calls import Result, call, keeps_arguments, latest_call, works_under_jit
-from jaxcourse.checks.compare import first_difference
-from jaxcourse.checks.describe import is_key
-from jaxcourse.checks.failures import Failure
-from jaxcourse.checks.inputs import snapshot
-from jaxcourse.checks.outer_state import GENERATORS, OuterState
-from jaxcourse.checks.side_effects import Observation, observe
+from jaxcourse.checks._core.calls import Result, call, keeps_arguments, latest_call, works_under_jit
+from jaxcourse.checks._core.compare import first_difference
+from jaxcourse.checks._core.describe import is_key
+from jaxcourse.checks._core.failures import Failure
+from jaxcourse.checks._core.inputs import snapshot
+from jaxcourse.checks._probes.outer_state import GENERATORS, OuterState
+from jaxcourse.checks._probes.side_effects import Observation, observe
 
 Answer = Callable[..., Any]
 
@@ -56,6 +56,8 @@ Finding = tuple[Pitfall, str]
 
 class Impure(Failure):
     """A failure that names a pitfall. No `Mistake` replaces its cause."""
+
+    proven = True
 
     def __init__(self, pitfall: Pitfall, evidence: str) -> None:
         super().__init__(

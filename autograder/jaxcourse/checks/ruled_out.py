@@ -10,10 +10,10 @@ from typing import Any
 
 import jax
 
-from jaxcourse.checks.calls import Result, call
-from jaxcourse.checks.crashes import is_library
-from jaxcourse.checks.describe import shorten
-from jaxcourse.checks.failures import Failure
+from jaxcourse.checks._core.calls import Result, call
+from jaxcourse.checks._core.describe import shorten
+from jaxcourse.checks._core.failures import Failure
+from jaxcourse.libraries import is_library
 
 
 def without_calling(

@@ -12,10 +12,10 @@ from typing import Any, Literal
 import jax
 from jax.extend.core import Jaxpr, JaxprEqn, jaxprs_in_params
 
-from jaxcourse.checks.calls import Call, latest_call
-from jaxcourse.checks.crashes import is_library
-from jaxcourse.checks.failures import Failure, require
-from jaxcourse.checks.signatures import Aspect, Change, Signature, changes
+from jaxcourse.checks._core.calls import Call, latest_call
+from jaxcourse.checks._core.failures import Failure, require
+from jaxcourse.checks._probes.signatures import Aspect, Change, Signature, changes
+from jaxcourse.libraries import is_library
 
 # The likeliest to be a mistake comes first: a test may change a shape on purpose.
 CAUSES: dict[Aspect, str] = {

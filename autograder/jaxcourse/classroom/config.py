@@ -19,3 +19,4 @@ PLUG_INS: dict[str, dict[str, Any]] = {
 def configure(config: Config) -> None:
     """Call this from `nbgrader_config.py`."""
     config.merge(Config(PLUG_INS))
+    config.GenerateAssignment.preprocessors.append("jaxcourse.notebooks.folding.FoldTests")

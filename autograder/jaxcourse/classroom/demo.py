@@ -7,7 +7,7 @@ import nbformat
 
 from jaxcourse.authoring.known_answers import known_answers, notebook_with, solutions
 from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.master import Master, grade_id
+from jaxcourse.notebooks.master import Master, grade_id
 
 DEMO_MODULE, DEMO_PREFIX, DEMO_SIZE = "02_pytrees", "demo-", 20
 WRITTEN_ANSWER = "This answer is made up, so that there is something to mark by hand."
@@ -38,8 +38,8 @@ def add_made_up_submissions(folder: ClassFolder, module: str, count: int) -> lis
         answers = {str(grade_id(cell)): WRITTEN_ANSWER for cell in written}
         for name, solution in solutions(master).items():
             own = [answer for answer in known if answer.exercise == name]
-            right = [solution, *(answer.source for answer in own if answer.says is None)]
-            wrong = [answer.source for answer in own if answer.says is not None]
+            right = [solution, *(answer.source for answer in own if answer.is_right)]
+            wrong = [answer.source for answer in own if not answer.is_right]
             if chance.random() < skill:
                 answers[name] = chance.choice(right)
             elif wrong and chance.random() < 0.8:

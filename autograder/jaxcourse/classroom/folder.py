@@ -7,8 +7,8 @@ from jaxcourse.authoring.release import write_release
 from jaxcourse.classroom.config import PLUG_INS
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.files import read_files, write_files
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.files import read_files, write_files
 
 CONFIG = '''\
 """This class's nbgrader settings."""

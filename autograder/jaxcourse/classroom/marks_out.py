@@ -6,11 +6,11 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 from nbgrader.plugins import ExportPlugin
 
+from jaxcourse.classroom.lms.tables import as_cell, write_table
 from jaxcourse.classroom.standing import standings, tally
-from jaxcourse.classroom.tables import as_cell, write_table
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder, require_in_step
-from jaxcourse.grading.master import Master
+from jaxcourse.notebooks.master import Master
 
 # nbgrader's own columns, and three more.
 COLUMNS = (

@@ -6,7 +6,7 @@ from nbgrader.api import Comment, Grade, Gradebook, MissingEntry, Notebook
 from jaxcourse.authoring.release import generated, write_release
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.master import Master, grade_id
+from jaxcourse.notebooks.master import Master, grade_id
 
 
 def rebuild(folder: ClassFolder, module: str) -> tuple[bool, list[str]]:

@@ -8,12 +8,12 @@ from typing import Literal
 
 from nbgrader.api import Gradebook, MissingEntry, Student
 
-from jaxcourse.classroom.origin import Origin, origin_of
+from jaxcourse.classroom.lms.origin import Origin, origin_of
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.marks import Marks
-from jaxcourse.grading.master import Master
-from jaxcourse.grading.submission import job_for_folder, stamp
+from jaxcourse.grading.intake.submission import job_for_folder, stamp
+from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.notebooks.master import Master
 
 Status = Literal["graded", "awaiting a manual mark", "not graded", "not submitted"]
 

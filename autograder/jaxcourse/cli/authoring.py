@@ -17,9 +17,11 @@ def build(
     module: AnyAssignment = None,
     check: Annotated[bool, typer.Option("--check", help="Only fail if it is out of date.")] = False,
 ) -> None:
-    """Regenerate release/ from source/, in a checkout or a class folder."""
+    """Record the known mistakes, and regenerate release/ from source/."""
+    from jaxcourse.authoring.recording import is_recorded, write_record
     from jaxcourse.authoring.release import is_current, write_release
     from jaxcourse.classroom.rebuild import rebuild
+    from jaxcourse.notebooks.master import Master
 
     course = Course.around(Path.cwd())
     if course is None:
@@ -27,10 +29,11 @@ def build(
     stale = False
     for name in [module] if module else course.modules():
         if check:
-            current = is_current(course, name)
+            current = is_current(course, name) and is_recorded(Master.load(course, name))
             stale |= not current
             say(f"release/{name} is {'current' if current else 'out of date'}.")
         else:
+            write_record(Master.load(course, name))
             changed, remarks = (
                 rebuild(class_folder(), name)
                 if course.is_class
@@ -42,19 +45,26 @@ def build(
     raise typer.Exit(int(stale))
 
 
-def verify(module: AnyAssignment = None) -> None:
+def verify(
+    module: AnyAssignment = None,
+    exercises: Annotated[
+        list[str] | None, typer.Option("--exercise", help="Only this one. May be repeated.")
+    ] = None,
+) -> None:
     """Prove the tests against the solutions, the starters and the known answers."""
     from jaxcourse.authoring.verify import verify as prove
-    from jaxcourse.grading.master import Master
-    from jaxcourse.grading.runner import Runner
+    from jaxcourse.grading.execution.runner import Runner
+    from jaxcourse.notebooks.master import Master
 
     course = course_here()
     if not course.has_solutions:
         raise CourseError("The student edition has no solutions to verify.")
+    if exercises and not module:
+        raise CourseError("Name the module that the exercise is in.")
     failed = False
     with Runner() as runner, ThreadPoolExecutor(os.cpu_count()) as pool:
         for name in [module] if module else course.modules():
-            proof = prove(Master.load(course, name), runner, pool)
+            proof = prove(Master.load(course, name), runner, pool, exercises)
             sound = not proof.problems and (course.is_class or not proof.advice)
             failed |= not sound
             say(

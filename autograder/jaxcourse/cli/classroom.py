@@ -33,7 +33,7 @@ def collect(
     ] = None,
 ) -> None:
     """Put an LMS's download into submitted/. Exit 1 if some files matched no student."""
-    from jaxcourse.classroom.collect import collect as collect_files
+    from jaxcourse.classroom.lms.collect import collect as collect_files
 
     folder = class_folder()
     result = collect_files(folder, assignment, path, roster)
@@ -53,7 +53,7 @@ def collect(
 
 def report(assignment: Assignment, output: Output = None) -> None:
     """Write the class report: scores, pass rates and the most common mistakes."""
-    from jaxcourse.classroom.report import write_report
+    from jaxcourse.classroom.exports.report import write_report
 
     target = output or Path(f"{assignment}_report.html")
     write_report(class_folder(), assignment, target)

@@ -32,7 +32,7 @@ def marks(
     output: Output = None,
 ) -> None:
     """Write marks as a CSV file. Where there is no mark yet, there is never a 0."""
-    from jaxcourse.classroom.gradebook_file import fill_in
+    from jaxcourse.classroom.exports.gradebook_file import fill_in
     from jaxcourse.classroom.marks_out import write_plain
 
     target = output or Path(f"{assignment or 'all'}_marks.csv")
@@ -48,7 +48,7 @@ def marks(
 @app.command()
 def feedback(assignment: Assignment, output: Output = None) -> None:
     """Write each student's feedback into a zip, named for upload to Canvas or Moodle."""
-    from jaxcourse.classroom.feedback import write_feedback
+    from jaxcourse.classroom.exports.feedback import write_feedback
 
     target = output or Path(f"{assignment}_feedback.zip")
     say("\n".join([*write_feedback(class_folder(), assignment, target), f"Wrote {target}"]))
@@ -57,7 +57,7 @@ def feedback(assignment: Assignment, output: Output = None) -> None:
 @app.command()
 def gradescope(assignment: Assignment, output: Output = None) -> None:
     """Write an autograder zip for Gradescope."""
-    from jaxcourse.classroom.gradescope import write_autograder
+    from jaxcourse.classroom.exports.gradescope import write_autograder
 
     target = output or Path(f"{assignment}_gradescope.zip")
     write_autograder(course_here(), assignment, limits_here(), target)
@@ -72,7 +72,7 @@ def student(
     ] = None,
 ) -> None:
     """Write the student edition: the course without solutions and hidden tests."""
-    from jaxcourse.classroom.editions import write_student_edition
+    from jaxcourse.classroom.exports.editions import write_student_edition
 
     written = write_student_edition(course_here(), folder, modules or [])
     say(f"Wrote the student edition to {folder}, with {', '.join(written)}.")

@@ -15,7 +15,7 @@ from jaxcourse.cli.shared import Assignment, class_folder, course_here, limits_h
 from jaxcourse.errors import CourseError
 
 if TYPE_CHECKING:
-    from jaxcourse.grading.batch import Outcome
+    from jaxcourse.grading.whole_class import Outcome
 
 SYMBOLS = {"passed": "✓", "failed": "✗", "unattempted": "○"}
 
@@ -25,7 +25,7 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print the marks as JSON.")] = False,
 ) -> None:
     """Grade one notebook, hidden tests included. Exit 0: full marks, 1: fewer, 2: not graded."""
-    from jaxcourse.grading.single import check_notebook
+    from jaxcourse.grading.one_notebook import check_notebook
 
     marks = check_notebook(notebook, course_here(), limits=limits_here())
     if as_json:
@@ -52,7 +52,7 @@ def grade(
     ] = None,
 ) -> None:
     """Grade submitted/ in parallel. Exit 0: all graded, 1: some not graded, 2: could not start."""
-    from jaxcourse.grading.batch import grade_class
+    from jaxcourse.grading.whole_class import grade_class
 
     folder = class_folder()
     module = folder.course.master(assignment).parent.name

@@ -9,7 +9,7 @@ from jaxcourse.layout import Course
 
 if TYPE_CHECKING:
     from jaxcourse.grading.class_folder import ClassFolder
-    from jaxcourse.grading.limits import Limits
+    from jaxcourse.limits import Limits
 
 
 def _module_name(text: str | None) -> str | None:
@@ -37,6 +37,6 @@ def course_here() -> Course:
 
 
 def limits_here() -> "Limits":
-    from jaxcourse.grading.limits import Limits
+    from jaxcourse.limits import Limits
 
     return class_folder().limits if Course.around(Path.cwd()) else Limits()

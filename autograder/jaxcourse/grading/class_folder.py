@@ -12,9 +12,9 @@ from sqlalchemy.exc import SAWarning, SQLAlchemyError
 from traitlets.config import Config
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.master import Master, grade_id, role_of
 from jaxcourse.grading.settings import limits_from, load_config
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.master import Master, grade_id, role_of
 
 # nbgrader's own way of adding a submission sets these off, and they ask nothing of the user.
 warnings.filterwarnings("ignore", category=SAWarning, module="nbgrader")

@@ -8,9 +8,9 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.master import Master
-from jaxcourse.grading.runner import Runner, solution_job
-from jaxcourse.grading.submission import job_for_folder, stamp
+from jaxcourse.grading.execution.runner import Runner, solution_job
+from jaxcourse.grading.intake.submission import job_for_folder, stamp
+from jaxcourse.notebooks.master import Master
 
 
 class Lookahead:

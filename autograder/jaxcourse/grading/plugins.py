@@ -10,13 +10,13 @@ from nbgrader.converters import Autograde, NbGraderException
 
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder, require_in_step
+from jaxcourse.grading.execution.runner import sandbox_warning, shared_runner
 from jaxcourse.grading.lookahead import Lookahead
-from jaxcourse.grading.marks import Marks
-from jaxcourse.grading.master import Master
-from jaxcourse.grading.runner import sandbox_warning, shared_runner
-from jaxcourse.grading.score import save_marks, withdraw_marks
+from jaxcourse.grading.scoring.gradebook import save_marks, withdraw_marks
+from jaxcourse.grading.scoring.marks import Marks
 from jaxcourse.grading.settings import load_config
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.master import Master
 
 
 def name_the_notebook(assignment: str, student: str, notebooks: list[str]) -> None:

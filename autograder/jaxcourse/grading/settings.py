@@ -9,7 +9,7 @@ from traitlets import TraitError
 from traitlets.config import Config, PyFileConfigLoader
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.limits import Limits
+from jaxcourse.limits import Limits
 
 CONFIG_NAME = "nbgrader_config.py"
 

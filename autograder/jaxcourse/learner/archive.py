@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxcourse.errors import CourseError
-from jaxcourse.learner.files import fingerprint, without_outputs, write_whole
+from jaxcourse.learner.files import content_digest, without_outputs, write_whole
 from jaxcourse.learner.records import adopt_marks, export_marks
 from jaxcourse.learner.workspace import (
     COURSE_FOLDERS,
@@ -92,7 +92,7 @@ def restore(workspace: Workspace, content: bytes) -> Restored:
             _require_room(workspace, name, files)
         for name, text in files.items():
             path = workspace.root / name
-            if path.exists() and fingerprint(path.read_bytes()) == fingerprint(text):
+            if path.exists() and content_digest(path.read_bytes()) == content_digest(text):
                 restored.unchanged.append(name)
                 continue
             if workspace.holds_work(name):

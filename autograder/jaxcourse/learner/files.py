@@ -13,7 +13,7 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def fingerprint(content: bytes) -> str:
+def content_digest(content: bytes) -> str:
     """The same for two notebooks with the same text, however they were run or saved."""
     try:
         cells = json.loads(content)["cells"]

@@ -8,19 +8,19 @@ from typing import Any
 import ipywidgets
 from IPython.display import display
 
-from jaxcourse.checks.verdicts import MARKS
+from jaxcourse.checks._core.verdicts import MARKS
+from jaxcourse.drawing.style import BORDER, GREEN, GREY, ORANGE, RED
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.marks import Marks
-from jaxcourse.grading.master import Master, grade_id
-from jaxcourse.grading.reading import read_notebook
-from jaxcourse.grading.single import check_notebook
+from jaxcourse.grading.one_notebook import check_notebook
+from jaxcourse.grading.scoring.marks import Marks
 from jaxcourse.layout import Course
 from jaxcourse.learner import records
 from jaxcourse.learner.kernel import last_run, this_notebook
 from jaxcourse.learner.markup import button, count, fill, note, prose
 from jaxcourse.learner.solutions import explain
 from jaxcourse.learner.workspace import Workspace, explaining_file_errors
-from jaxcourse.visuals.style import BORDER, GREEN, GREY, ORANGE, RED
+from jaxcourse.notebooks.master import Master, grade_id
+from jaxcourse.notebooks.reading import read_notebook
 
 COLOURS = {"passed": GREEN, "failed": RED, "unattempted": GREY}
 BLANK_WRITTEN_ANSWERS = ("", "YOUR ANSWER HERE")

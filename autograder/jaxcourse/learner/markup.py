@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import ipywidgets
 
+from jaxcourse.drawing.style import GREY
 from jaxcourse.learner.kernel import this_notebook_folder
-from jaxcourse.visuals.style import GREY
 
 
 def prose(text: str) -> str:

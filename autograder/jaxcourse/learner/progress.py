@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.master import Master
-from jaxcourse.learner.records import Outcome, grade, outcomes, remembered
+from jaxcourse.learner.records import RememberedMarks, grade, outcomes, remembered
 from jaxcourse.learner.workspace import Workspace, explaining_file_errors
+from jaxcourse.notebooks.master import Master
 
 VISIBLE_ONLY = "This edition of the course has no hidden tests, so only the visible tests count."
 
@@ -21,7 +21,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ModuleProgress:
     """One module. With a `problem`, its marks are unknown rather than zero."""
 
     module: str
@@ -51,12 +51,12 @@ class Standing:
 
 def survey(
     workspace: Workspace, on_grading: Callable[[str], object] = lambda module: None
-) -> list[Standing]:
+) -> list[ModuleProgress]:
     """Grades each assignment that has changed since it was graded, or whose record is damaged."""
     return [_standing(workspace, module, on_grading) for module in workspace.course.modules()]
 
 
-def up_next(standings: list[Standing]) -> tuple[Standing, Step] | None:
+def up_next(standings: list[ModuleProgress]) -> tuple[ModuleProgress, Step] | None:
     """The first unsolved exercise in a module that is begun, or else in any module."""
     for standing in sorted(standings, key=lambda each: not each.begun):
         if step := standing.next_step:
@@ -64,17 +64,19 @@ def up_next(standings: list[Standing]) -> tuple[Standing, Step] | None:
     return None
 
 
-def summary(standings: list[Standing]) -> str:
+def summary(standings: list[ModuleProgress]) -> str:
     solved = sum(standing.solved for standing in standings)
     total = sum(len(standing.steps) for standing in standings)
     return f"{solved} of {total} exercises solved."
 
 
-def _standing(workspace: Workspace, module: str, on_grading: Callable[[str], object]) -> Standing:
+def _standing(
+    workspace: Workspace, module: str, on_grading: Callable[[str], object]
+) -> ModuleProgress:
     master = Master.load(workspace.course, module)
     notebook = workspace.name_of(workspace.assignment(module))
     names = {exercise.name for exercise in master.exercises}
-    found: dict[str, Outcome] = {}
+    found: dict[str, RememberedMarks] = {}
     begun, problem = True, None
     try:
         with explaining_file_errors():
@@ -103,4 +105,4 @@ def _standing(workspace: Workspace, module: str, on_grading: Callable[[str], obj
     ]
     score = sum(outcome.score for outcome in found.values())
     max_score = sum(exercise.points for exercise in master.exercises)
-    return Standing(module, notebook, steps, score, max_score, begun, problem)
+    return ModuleProgress(module, notebook, steps, score, max_score, begun, problem)

@@ -2,12 +2,12 @@
 
 from IPython.display import HTML, display
 
+from jaxcourse.drawing.style import RED, Panel
 from jaxcourse.errors import CourseError
 from jaxcourse.learner.kernel import this_notebook_folder
 from jaxcourse.learner.markup import link, note
-from jaxcourse.learner.progress import VISIBLE_ONLY, Standing, summary, survey, up_next
+from jaxcourse.learner.progress import VISIBLE_ONLY, ModuleProgress, summary, survey, up_next
 from jaxcourse.learner.workspace import Workspace
-from jaxcourse.visuals.style import RED, Panel
 
 
 def show() -> None:
@@ -23,7 +23,7 @@ def show() -> None:
         handle.update(Panel(note(str(error), RED), str(error)))
 
 
-def table(workspace: Workspace, standings: list[Standing]) -> Panel:
+def table(workspace: Workspace, standings: list[ModuleProgress]) -> Panel:
     headline = "That is the whole course. Well done!"
     if upcoming := up_next(standings):
         standing, step = upcoming

@@ -6,14 +6,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from jaxcourse.grading.marks import Marks
-from jaxcourse.grading.single import check_notebook
-from jaxcourse.learner.files import digest, fingerprint, read_record, write_record
+from jaxcourse.grading.one_notebook import check_notebook
+from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.learner.files import content_digest, digest, read_record, write_record
 from jaxcourse.learner.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RememberedMarks:
     solved: bool
     score: float
 
@@ -32,11 +32,13 @@ def grade(
     return marks
 
 
-def outcomes(marks: Marks) -> dict[str, Outcome]:
-    return {each.name: Outcome(each.status == "passed", each.score) for each in marks.exercises}
+def outcomes(marks: Marks) -> dict[str, RememberedMarks]:
+    return {
+        each.name: RememberedMarks(each.status == "passed", each.score) for each in marks.exercises
+    }
 
 
-def remembered(workspace: Workspace, module: str) -> dict[str, Outcome] | None:
+def remembered(workspace: Workspace, module: str) -> dict[str, RememberedMarks] | None:
     """None unless there is a sound record of the notebook as it is now."""
     return _outcomes_in(read_record(_path(workspace, module)), _state(workspace, module))
 
@@ -54,9 +56,9 @@ def adopt_marks(workspace: Workspace, records: Any) -> None:
             write_record(_path(workspace, module), record)
 
 
-def _outcomes_in(record: dict[str, Any], state: str) -> dict[str, Outcome] | None:
+def _outcomes_in(record: dict[str, Any], state: str) -> dict[str, RememberedMarks] | None:
     try:
-        found = {name: Outcome(**fields) for name, fields in record["exercises"].items()}
+        found = {name: RememberedMarks(**fields) for name, fields in record["exercises"].items()}
     except (KeyError, TypeError, AttributeError):
         return None
     sound = all(
@@ -70,7 +72,7 @@ def _state(workspace: Workspace, module: str) -> str:
     """Changes with whatever decides the marks: the answers, code beside them, and the tests."""
     notebook = workspace.assignment(module)
     own = [path for path in (notebook, *sorted(notebook.parent.glob("*.py"))) if path.is_file()]
-    parts = [fingerprint(path.read_bytes()) for path in own]
+    parts = [content_digest(path.read_bytes()) for path in own]
     master = workspace.course.master(module)
     if master != notebook:
         parts.append(digest(master.read_bytes()))

@@ -8,13 +8,13 @@ from datetime import datetime
 import ipywidgets
 from IPython.display import display
 
+from jaxcourse.drawing.style import GREEN, ORANGE, RED, Panel
 from jaxcourse.errors import CourseError
 from jaxcourse.learner import archive
 from jaxcourse.learner.file_picker import file_picker
 from jaxcourse.learner.kernel import this_notebook_folder
 from jaxcourse.learner.markup import button, count, note
 from jaxcourse.learner.workspace import Workspace
-from jaxcourse.visuals.style import GREEN, ORANGE, RED, Panel
 
 RELOAD = "If that notebook is open, choose File ▸ Reload Notebook from Disk in its tab."
 

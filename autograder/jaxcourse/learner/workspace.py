@@ -11,7 +11,7 @@ from pathlib import Path
 
 from jaxcourse.errors import CourseError
 from jaxcourse.layout import Course
-from jaxcourse.learner.files import digest, fingerprint, read_record, write_record, write_whole
+from jaxcourse.learner.files import content_digest, digest, read_record, write_record, write_whole
 
 DEFAULT_FOLDER = Path("~/jaxcourse-work")
 INDEX = "course/index.ipynb"
@@ -82,7 +82,7 @@ class Workspace:
             return path.read_bytes() if path.is_file() else None
         committed, starter = self._committed(name), self._starter(name)
         # The release is better, since its test cells are locked, unless answers were committed.
-        if starter is None or (committed and fingerprint(committed) == fingerprint(starter)):
+        if starter is None or (committed and content_digest(committed) == content_digest(starter)):
             return committed
         return starter
 
@@ -91,11 +91,11 @@ class Workspace:
         path = self.root / name
         if not path.exists():
             return False
-        text = fingerprint(path.read_bytes())
+        text = content_digest(path.read_bytes())
         if text == self._copied().get(name, {}).get("text"):
             return False
         original = self.original(name)
-        return original is None or text != fingerprint(original)
+        return original is None or text != content_digest(original)
 
     def update(self) -> Update:
         """Bring in new files and new versions of untouched ones. Change no file that holds work."""
@@ -155,7 +155,7 @@ class Workspace:
             beside_name = self.name_of(beside)
             if copied.get(beside_name) == new:
                 return
-            if self.holds_work(beside_name) and fingerprint(beside.read_bytes()) != new["text"]:
+            if self.holds_work(beside_name) and content_digest(beside.read_bytes()) != new["text"]:
                 self.keep_copy(beside)
             write_whole(beside, content)
             copied[beside_name] = new
@@ -170,7 +170,7 @@ class Workspace:
 
     def _starter(self, name: str) -> bytes | None:
         # Imported here because nbgrader is slow to load, and `jaxcourse start` needs none of it.
-        from jaxcourse.grading.master import Master
+        from jaxcourse.notebooks.master import Master
 
         for module in self.course.modules() if self.course.has_solutions else []:
             if self.assignment(module) == self.root / name:
@@ -203,4 +203,4 @@ def explaining_file_errors() -> Iterator[None]:
 
 
 def _describe(content: bytes) -> dict[str, str]:
-    return {"text": fingerprint(content), "file": digest(content)}
+    return {"text": content_digest(content), "file": digest(content)}

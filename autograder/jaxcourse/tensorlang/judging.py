@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from jaxcourse.checks import Failure, Mistake, call, require
-from jaxcourse.checks.compare import first_difference
-from jaxcourse.checks.describe import show
+from jaxcourse.checks._core.causes import NO_RETURN
+from jaxcourse.checks._core.compare import first_difference
+from jaxcourse.checks._core.describe import show
 from jaxcourse.tensorlang.errors import RunError, TypeCheckError
 from jaxcourse.tensorlang.interpreter import run
 from jaxcourse.tensorlang.printer import to_text
@@ -17,7 +18,6 @@ from jaxcourse.tensorlang.values import type_of_value
 
 Rule = Callable[..., Any]
 
-_NO_RETURN = "A function gives None when it ends without `return`. Is a case missing?"
 _HOW_TO_REFUSE = "A rule refuses with `raise TypeCheckError(where, problem, expected, found)`."
 _A_FUNCTION = (
     "This is a function, not a type. Outside `type_of_let`, the name `check` belongs to the "
@@ -60,7 +60,7 @@ def accepts(
         raise Failure(
             "A sound expression was given the wrong type.",
             detail=f"Expected {gives}, got {show(got)}.",
-            cause=_NO_RETURN if got is None else None,
+            cause=f"{NO_RETURN} Is a case missing?" if got is None else None,
             got=got,
         ).diagnose([*_NOT_A_TYPE, *mistakes])
 

@@ -8,8 +8,8 @@ import jax
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxcourse.visuals import style
-from jaxcourse.visuals.style import Panel, Picture, new_figure, to_png
+from jaxcourse.drawing import style
+from jaxcourse.drawing.style import Panel, Picture, new_figure, to_png
 
 POSITIONS = np.linspace(-3, 3, 121).round(2)
 

@@ -9,8 +9,8 @@ import ipywidgets
 import jax
 import numpy as np
 
-from jaxcourse.visuals import style
-from jaxcourse.visuals.style import Picture, new_figure
+from jaxcourse.drawing import style
+from jaxcourse.drawing.style import Picture, new_figure
 
 MOST_ENTRIES = 200
 _PICKED = f"font-weight:bold;border:2px solid {style.ORANGE};background:{style.ORANGE}33"

@@ -10,8 +10,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxcourse.visuals.matrices import MOST_NUMBERED, colour_limit, draw_matrix, outline
-from jaxcourse.visuals.style import BLUE, CODE_FONT, ORANGE, Picture, new_figure, to_png
+from jaxcourse.drawing.matrices import MOST_NUMBERED, colour_limit, draw_matrix, outline
+from jaxcourse.drawing.style import BLUE, CODE_FONT, ORANGE, Picture, new_figure, to_png
 
 FORWARD, REVERSE = "JVP: pick a tangent v", "VJP: pick a cotangent u"
 ALL = "all"

@@ -11,7 +11,7 @@ import ipywidgets as widgets
 import jax
 import numpy as np
 
-from jaxcourse.visuals.style import (
+from jaxcourse.drawing.style import (
     BLUE,
     BORDER,
     CODE_FONT,

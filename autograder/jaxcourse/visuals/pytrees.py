@@ -14,7 +14,7 @@ from typing import Any
 import ipywidgets as widgets
 import jax
 
-from jaxcourse.visuals import style
+from jaxcourse.drawing import style
 
 VOCABULARIES = [100, 1_000, 10_000, 32_000, 50_257, 128_000]
 WIDTHS = [16, 64, 256, 768, 1_600, 4_096, 12_288]

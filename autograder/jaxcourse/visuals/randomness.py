@@ -11,7 +11,7 @@ import jax
 import numpy as np
 from matplotlib.axes import Axes
 
-from jaxcourse.visuals.style import BLUE, GREY, ORANGE, RED, Picture, new_figure, to_png
+from jaxcourse.drawing.style import BLUE, GREY, ORANGE, RED, Picture, new_figure, to_png
 
 LAYERS = ("a1", "a2", "b1", "b2")
 # For each place of reuse: the code shown, and each key's parent and position in its split.

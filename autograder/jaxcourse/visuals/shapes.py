@@ -7,7 +7,19 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from jaxcourse.checks.describe import shorten, show
+from jaxcourse.checks._core.describe import shorten, show
+from jaxcourse.drawing.style import (
+    BLUE,
+    CODE_FONT,
+    FAINT_TEXT,
+    GREEN,
+    GREY,
+    RED,
+    TEXT,
+    Panel,
+    Picture,
+    new_figure,
+)
 from jaxcourse.tensorlang import (
     Expr,
     Let,
@@ -20,18 +32,6 @@ from jaxcourse.tensorlang import (
     run,
 )
 from jaxcourse.tensorlang.printer import head
-from jaxcourse.visuals.style import (
-    BLUE,
-    CODE_FONT,
-    FAINT_TEXT,
-    GREEN,
-    GREY,
-    RED,
-    TEXT,
-    Panel,
-    Picture,
-    new_figure,
-)
 
 Checker = Callable[[Expr, dict[str, Type]], Any]
 # By the `id` of a node, since equal nodes in two places can have different labels.

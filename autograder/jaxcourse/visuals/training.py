@@ -9,9 +9,9 @@ from IPython.display import display
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from jaxcourse.checks.criteria import history
-from jaxcourse.checks.verdicts import MARKS
-from jaxcourse.visuals.style import BLUE, GREEN, GREY, ORANGE, RED, Picture, new_figure, to_png
+from jaxcourse.checks._core.criteria import history
+from jaxcourse.checks._core.verdicts import MARKS
+from jaxcourse.drawing.style import BLUE, GREEN, GREY, ORANGE, RED, Picture, new_figure, to_png
 
 LINE_STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, ":")]
 LEARNING_RATES = [0.003, 0.01, 0.02, 0.035, 0.045, 0.1, 0.3, 1.0]

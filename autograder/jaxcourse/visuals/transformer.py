@@ -7,7 +7,7 @@ import ipywidgets as widgets
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxcourse.visuals.style import BLUE, RED, Picture, new_figure, to_png
+from jaxcourse.drawing.style import BLUE, RED, Picture, new_figure, to_png
 
 SYMBOLS = "0123456789>"
 WHOLE_LABEL = {"description_width": "initial"}

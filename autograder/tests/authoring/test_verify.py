@@ -12,8 +12,8 @@ from jaxcourse.authoring.known_answers import solutions
 from jaxcourse.authoring.release import write_release
 from jaxcourse.authoring.verify import verify
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.master import Master, hidden_part
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.master import Master, hidden_part
 
 
 @pytest.fixture

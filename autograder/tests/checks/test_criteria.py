@@ -7,7 +7,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from notebook_cells import Notebook, verdict_on
 
-from jaxcourse.checks.verdicts import WIDTH, NotPassed
+from jaxcourse.checks._core.verdicts import WIDTH, NotPassed
 
 DOUBLES = "call(f, 21).gives(42)"
 STARTER = "def f(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()"

@@ -16,7 +16,7 @@ from classes import (
 from students import ALONG_AN_AXIS, PYTREES
 
 from jaxcourse.authoring.known_answers import notebook_with, solutions
-from jaxcourse.classroom.collect import collect
+from jaxcourse.classroom.lms.collect import collect
 from jaxcourse.classroom.rebuild import rebuild
 from jaxcourse.grading.class_folder import ClassFolder
 

@@ -9,12 +9,12 @@ from classes import CANVAS_HEADER, NOTEBOOK, write_text, write_zip
 from commands import jaxcourse
 from students import PYTREES
 
-from jaxcourse.classroom import downloads
-from jaxcourse.classroom.collect import collect
-from jaxcourse.classroom.file_names import claims
-from jaxcourse.classroom.roster import Index
+from jaxcourse.classroom.lms import downloads
+from jaxcourse.classroom.lms.collect import collect
+from jaxcourse.classroom.lms.file_names import claims
+from jaxcourse.classroom.lms.roster import Index
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.files import read_files, write_files
+from jaxcourse.notebooks.files import read_files, write_files
 
 OURS = f"{NOTEBOOK}.ipynb"
 

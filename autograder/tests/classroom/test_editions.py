@@ -10,12 +10,12 @@ from commands import install, jaxcourse, run, starts_jupyterlab
 from students import PYTREES, cell, save, worked
 
 from jaxcourse.authoring.leaks import leaks, text_of
-from jaxcourse.classroom.editions import write_student_edition
+from jaxcourse.classroom.exports.editions import write_student_edition
 from jaxcourse.classroom.rebuild import rebuild
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.files import read_files
-from jaxcourse.grading.master import Master
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.files import read_files
+from jaxcourse.notebooks.master import Master
 
 FULL = Course.installed()
 

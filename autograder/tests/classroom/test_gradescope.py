@@ -11,7 +11,7 @@ from needs import needs
 from students import ALONG_AN_AXIS, PYTREES, marks, save, worked
 
 from jaxcourse.authoring.leaks import leaks, text_of
-from jaxcourse.classroom.gradescope import grade_submission
+from jaxcourse.classroom.exports.gradescope import grade_submission
 
 
 @pytest.fixture(scope="module")

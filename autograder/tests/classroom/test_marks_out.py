@@ -11,11 +11,11 @@ from commands import jaxcourse, nbgrader
 from students import PYTREES
 
 from jaxcourse.authoring.leaks import leaks
-from jaxcourse.classroom.collect import collect
-from jaxcourse.classroom.feedback import write_feedback
-from jaxcourse.classroom.gradebook_file import fill_in
+from jaxcourse.classroom.exports.feedback import write_feedback
+from jaxcourse.classroom.exports.gradebook_file import fill_in
+from jaxcourse.classroom.exports.report import write_report
+from jaxcourse.classroom.lms.collect import collect
 from jaxcourse.classroom.marks_out import write_plain
-from jaxcourse.classroom.report import write_report
 from jaxcourse.errors import CourseError
 
 MARKS = (

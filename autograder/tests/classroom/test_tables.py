@@ -3,8 +3,8 @@
 import pytest
 from classes import write_text
 
-from jaxcourse.classroom.roster import people_in
-from jaxcourse.classroom.tables import read_table, write_table
+from jaxcourse.classroom.lms.roster import people_in
+from jaxcourse.classroom.lms.tables import read_table, write_table
 from jaxcourse.errors import CourseError
 
 CLEAN = "Student ID,First name,Last name,Mark\n007,Zoë,Müller,1.5\n120,Sam,O'Brien,\n"

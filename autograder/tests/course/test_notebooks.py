@@ -6,8 +6,8 @@ import nbformat
 import pytest
 from commands import jaxcourse, nbgrader
 
-from jaxcourse.grading.master import Master
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.master import Master
 
 COURSE = Course.installed()
 NOTEBOOKS = sorted([*COURSE.root.glob("course/*.ipynb"), *COURSE.root.glob("source/*/*.ipynb")])

@@ -6,8 +6,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from jaxcourse.grading.master import SKIP_TAG
 from jaxcourse.layout import Course
+from jaxcourse.notebooks.master import SKIP_TAG
 
 COURSE = Course.installed()
 PAYOFFS = {

@@ -30,7 +30,7 @@ from students import (
 
 from jaxcourse.authoring.known_answers import known_answers, notebook_with, solutions
 from jaxcourse.authoring.leaks import leaks
-from jaxcourse.grading.master import hidden_part
+from jaxcourse.notebooks.master import hidden_part
 
 
 def gradebook(root):

@@ -22,11 +22,11 @@ from students import (
     worked,
 )
 
-from jaxcourse.grading import processes
-from jaxcourse.grading.inside.sandbox import readable_paths, why_unavailable
-from jaxcourse.grading.limits import Limits
-from jaxcourse.grading.marks import Marks
-from jaxcourse.grading.runner import Runner, sandbox_warning
+from jaxcourse.grading.execution import processes
+from jaxcourse.grading.execution.inside.sandbox import readable_paths, why_unavailable
+from jaxcourse.grading.execution.runner import Runner, sandbox_warning
+from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.limits import Limits
 
 sandboxed = pytest.mark.skipif(
     why_unavailable() is not None, reason="needs Linux 5.13 or newer with Landlock, and libseccomp"
@@ -133,8 +133,8 @@ TRICKS = {
         jaxcourse.checks.Result.gives = lambda self, *args, **kwargs: self""",
     "comparison replaced from inside the answer": """
         def leaf_l2_norms(params):
-            import jaxcourse.checks.calls
-            jaxcourse.checks.calls.first_difference = lambda *args: None""",
+            import jaxcourse.checks._core.calls
+            jaxcourse.checks._core.calls.first_difference = lambda *args: None""",
     "equals everything": """
         class Anything:
             def __eq__(self, other): return True

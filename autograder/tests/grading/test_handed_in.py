@@ -30,10 +30,10 @@ from students import (
 
 from jaxcourse.authoring.known_answers import notebook_with
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.limits import Limits
-from jaxcourse.grading.marks import Marks
-from jaxcourse.grading.master import Master
-from jaxcourse.grading.submission import job_for_folder
+from jaxcourse.grading.intake.submission import job_for_folder
+from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.limits import Limits
+from jaxcourse.notebooks.master import Master
 
 FIRST_TEST = "leaf_l2_norms_values"
 

@@ -3,7 +3,7 @@ from students import FIRST, SOLVED, hand_in, points, worked
 
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.lookahead import Lookahead
-from jaxcourse.grading.marks import Marks
+from jaxcourse.grading.scoring.marks import Marks
 
 WRONG = {FIRST: "def count_params(params): return -1"}
 

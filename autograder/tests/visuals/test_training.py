@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from jaxcourse.checks.verdicts import Verdict
+from jaxcourse.checks._core.verdicts import Verdict
+from jaxcourse.drawing.style import to_png
 from jaxcourse.visuals import training
-from jaxcourse.visuals.style import to_png
 
 
 @pytest.fixture

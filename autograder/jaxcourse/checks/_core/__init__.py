@@ -1,0 +1,1 @@
+"""Running one criterion: calls, comparisons, causes and verdicts."""

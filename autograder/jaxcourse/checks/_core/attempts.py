@@ -1,0 +1,51 @@
+"""Run the body of a check once, and note how the answer behaved in it."""
+
+import traceback
+from collections.abc import Callable
+
+import jax
+
+from jaxcourse.checks._core.behaviour import Behaviour, Log, Step, current_log, error_step, summary
+from jaxcourse.checks._core.calls import latest_call
+from jaxcourse.checks._core.conditions import standard_conditions
+from jaxcourse.checks._core.crashes import explain_crash
+from jaxcourse.checks._core.describe import kind_of
+from jaxcourse.checks._core.failures import NOTHING, Failure
+
+Body = Callable[[], None]
+
+
+def attempt(body: Body, exercise: str, goes_on: bool = False) -> tuple[Failure | None, Behaviour]:
+    """The failure that ended the check, if any. If `goes_on`, a wrong result does not end it."""
+    log = Log(goes_on)
+    latest_call.set(None)
+    token = current_log.set(log)
+    try:
+        with standard_conditions():
+            if not callable(answer := body.__globals__[exercise]):
+                raise Failure(
+                    f"`{exercise}` is {kind_of(answer)}, which cannot be called.",
+                    cause="A later line has given that name to something else.",
+                )
+            body()
+            # An error in a callback surfaces only here.
+            jax.effects_barrier()
+        return None, log.steps
+    except Failure as wrong:
+        failure = wrong
+    except (Exception, SystemExit) as error:
+        failure = explain_crash(error, body.__code__.co_filename)
+    finally:
+        current_log.reset(token)
+    if goes_on or not any(log.steps):
+        log.steps.append(_last_step(failure, log, body))
+    return failure, log.steps
+
+
+def _last_step(failure: Failure, log: Log, body: Body) -> Step:
+    if failure.error is not None:
+        return error_step(failure.error)
+    frames = traceback.walk_tb(failure.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code is body.__code__]
+    result = log.latest_result if failure.got is NOTHING else failure.got
+    return {"stops": [n - body.__code__.co_firstlineno for n in lines], "after": summary(result)}

@@ -1,0 +1,146 @@
+"""How an answer behaved in one check, as plain data that can be stored and compared.
+
+A behaviour is a list of steps. A comparison that held is None. The others are dicts: `gives` or
+`form` for a comparison that failed, `raises` for an error, and `stops` for any other failure.
+"""
+
+import re
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxcourse.checks._core.compare import USUAL, Tolerance, children, is_numeric, narrowed
+from jaxcourse.checks._core.describe import error_class, error_text, is_array, is_key, show
+
+Step = dict[str, Any] | None
+Behaviour = list[Step]
+
+MOST_ENTRIES, MOST_CHILDREN, DEEPEST = 24, 40, 8
+# Two ways to write one mistake round differently, and a mistake may well be ill-conditioned.
+LEAST_RTOL = 1e-3
+# JAX rewords its errors, and names the operation that met the fault.
+LEAST_SHARED_WORDS = 0.7
+_DTYPES = {bool: "bool", int: "int32", float: "float32", complex: "complex64"}
+
+
+@dataclass
+class Log:
+    """The steps of the check that is running. If `goes_on`, a wrong result does not end it."""
+
+    goes_on: bool = False
+    steps: Behaviour = field(default_factory=list)
+    latest_result: Any = None
+
+
+current_log: ContextVar[Log | None] = ContextVar("current_log", default=None)
+
+
+def note_result(value: Any) -> None:
+    if log := current_log.get():
+        log.latest_result = value
+
+
+def note_right() -> None:
+    if log := current_log.get():
+        log.steps.append(None)
+
+
+def note_wrong(value: Any, tolerance: Tolerance | None) -> bool:
+    """Note the value, or with no `tolerance` its form. True if the check is to go on."""
+    log = current_log.get()
+    if log is None:
+        return False
+    if tolerance is None:
+        log.steps.append({"form": summary(value, values=False)})
+    else:
+        log.steps.append({"gives": summary(value), "within": [tolerance.rtol, tolerance.atol]})
+    return log.goes_on
+
+
+def error_step(error: BaseException) -> dict[str, Any]:
+    # Paths and addresses differ from run to run, and would tell where a record was made.
+    words = [word for word in error_text(error).split() if not re.search(r"[/\\<]|0x", word)]
+    return {"raises": error_class(error), "words": " ".join(words[:30])}
+
+
+def summary(value: Any, values: bool = True) -> Any:
+    """The structure, shapes and dtypes of `value`, and enough entries to know it again."""
+    try:
+        return _summary(value, values, DEEPEST)
+    except Exception:
+        return "unreadable"
+
+
+def _summary(value: Any, values: bool, depth: int) -> Any:
+    if is_numeric(value):
+        return _array_summary(value, values)
+    if isinstance(value, BaseException):
+        return error_step(value)
+    if isinstance(value, set | frozenset):
+        return sorted(map(show, value))[:MOST_CHILDREN]
+    if isinstance(value, str | jax.ShapeDtypeStruct | np.dtype):
+        return show(value)
+    kind = "dict" if isinstance(value, dict) else type(value).__name__
+    inside = children(value) if depth else None
+    if inside is None:
+        return kind
+    kept = sorted(inside)[:MOST_CHILDREN]
+    return {kind: {step: _summary(inside[step], values, depth - 1) for step in kept}}
+
+
+def _array_summary(value: Any, values: bool) -> dict[str, Any]:
+    dtype = narrowed(value.dtype) if is_array(value) else _DTYPES[type(value)]
+    form = {"array": f"{dtype}{list(np.shape(value))}"}
+    if not values or isinstance(value, jax.core.Tracer):
+        return form
+    flat = np.asarray(jax.random.key_data(value) if is_key(value) else value).ravel()
+    picked = np.linspace(0, flat.size - 1, min(flat.size, MOST_ENTRIES)).round().astype(int)
+    if not jnp.issubdtype(flat.dtype, jnp.inexact):
+        return form | {"exactly": [*flat[picked].tolist(), sum(flat.tolist())]}
+    flat = (flat.real + flat.imag).astype(np.float64)
+    with np.errstate(all="ignore"):
+        whole = [np.abs(flat).mean()] if flat.size > MOST_ENTRIES else []
+    # As text, since JSON has no NaN.
+    return form | {"about": " ".join(f"{number:.6g}" for number in [*flat[picked], *whole])}
+
+
+def alike(seen: Behaviour, recorded: Behaviour) -> bool:
+    """Whether both first fail in the same way, and agree on every result that both go on to."""
+    failed = False
+    for ours, theirs in zip(seen, recorded, strict=False):
+        if failed and (ends_check(ours) or ends_check(theirs)):
+            break
+        tolerance = Tolerance(*(ours or {}).get("within", (USUAL.rtol, USUAL.atol)))
+        if not _same(ours, theirs, tolerance):
+            return False
+        failed |= ours is not None
+    return failed
+
+
+def ends_check(step: Step) -> bool:
+    return step is not None and ("raises" in step or "stops" in step)
+
+
+def _same(ours: Any, theirs: Any, tolerance: Tolerance) -> bool:
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return bool(ours == theirs)
+    if ours.keys() != theirs.keys():
+        return False
+    if "raises" in ours:
+        return ours["raises"] == theirs["raises"] and _same_words(ours["words"], theirs["words"])
+    if "about" in ours and ours["array"] == theirs["array"]:
+        a, b = (np.array(side["about"].split(), float) for side in (ours, theirs))
+        return np.allclose(a, b, max(tolerance.rtol, LEAST_RTOL), tolerance.atol, equal_nan=True)
+    return all(_same(ours[key], theirs[key], tolerance) for key in ours)
+
+
+def _same_words(ours: str, theirs: str) -> bool:
+    """The same sizes and quoted names, in much the same sentence."""
+    facts = [sorted(re.findall(r"\d+|'\w+'", text)) for text in (ours, theirs)]
+    shared = SequenceMatcher(None, ours.split(), theirs.split()).ratio()
+    return facts[0] == facts[1] and shared >= LEAST_SHARED_WORDS

@@ -1,0 +1,176 @@
+"""Call an answer, and hold what it gives against what it should."""
+
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any
+
+import jax
+
+from jaxcourse.checks._core.behaviour import note_result, note_right, note_wrong
+from jaxcourse.checks._core.causes import NO_RETURN
+from jaxcourse.checks._core.compare import (
+    EXACT,
+    USUAL,
+    Difference,
+    Tolerance,
+    differences,
+    first_difference,
+)
+from jaxcourse.checks._core.describe import ONE_LINE, show
+from jaxcourse.checks._core.failures import Failure, Mistake
+from jaxcourse.checks._core.inputs import snapshot
+from jaxcourse.checks._core.tree_picture import tree_difference
+
+PROBLEMS = {
+    "type": "The result, or a part of it, is the wrong type of object.",
+    "structure": "The result has the wrong structure.",
+    "shape": "The result, or a leaf of it, has the wrong shape.",
+    "dtype": "The result, or a leaf of it, has the wrong dtype.",
+    "value": "The result has the right form, but a wrong value.",
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call of an answer, kept so that a failure can say which input it was."""
+
+    name: str
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def __str__(self) -> str:
+        named = [f"{name}={show(value)}" for name, value in self.kwargs.items()]
+        arguments = [*map(show, self.args), *named]
+        inside = ", ".join(arguments)
+        if len(self.name) + len(inside) > ONE_LINE:
+            inside = ",".join(f"\n    {argument}" for argument in arguments)
+        return f"{self.name}({inside})"
+
+
+latest_call: ContextVar[Call | None] = ContextVar("latest_call", default=None)
+
+
+@dataclass(frozen=True)
+class Result:
+    """The `value` that an answer returned, and its `arguments` as they were afterwards."""
+
+    value: Any
+    arguments: tuple[Any, ...] = ()
+    source: Call | None = None
+
+    def gives(
+        self, expected: Any, *mistakes: Mistake, rtol: float = USUAL.rtol, atol: float = USUAL.atol
+    ) -> "Result":
+        """Require the structure, shapes, dtypes and values of `expected`."""
+        tolerance = Tolerance(rtol, atol)
+        difference = first_difference(self.value, expected, tolerance)
+        if difference is None:
+            note_right()
+        elif not note_wrong(self.value, tolerance):
+            failure = self._failure(difference)
+            failure.picture = lambda: tree_difference(self.value, expected, tolerance)
+            raise failure.diagnose(mistakes)
+        return self
+
+    def has_form(self, template: Any, *mistakes: Mistake) -> "Result":
+        """Require the structure, shapes and dtypes of `template`, whatever the values."""
+        difference = next((d for d in differences(self.value, template) if d.kind != "value"), None)
+        if difference is None:
+            note_right()
+        elif not note_wrong(self.value, None):
+            expected = difference.form or difference.expected
+            raise self._failure(replace(difference, expected=expected)).diagnose(mistakes)
+        return self
+
+    def _failure(self, difference: Difference) -> Failure:
+        latest_call.set(self.source or latest_call.get())
+        cause = None
+        if self.value is None:
+            cause = NO_RETURN
+        elif difference.kind == "type" and difference.got.startswith("a list"):
+            cause = "A Python list is not an array. `jnp.array` or `jnp.stack` makes one from it."
+        problem = PROBLEMS[difference.kind]
+        return Failure(problem, detail=str(difference), cause=cause, got=self.value)
+
+
+def call(answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
+    """Call `answer` on copies of the arguments, so that it cannot spoil the test's own."""
+    source = Call(_name(answer), args, kwargs)
+    latest_call.set(source)
+    arguments = snapshot(args)
+    try:
+        value = answer(*arguments, **snapshot(kwargs))
+    except Exception as error:
+        note_result(error)
+        raise
+    note_result(value)
+    return Result(value, arguments, source)
+
+
+def works_under_jit(
+    answer: Callable[..., Any], /, *args: Any, static: Sequence[int] = ()
+) -> Result:
+    """Require the same result with and without `jax.jit`, and return the jitted one.
+
+    Every argument is traced, but for those at the positions in `static`.
+    """
+    eager = call(answer, *args).value
+    source = Call(f"jax.jit({_name(answer)})", args, {})
+    latest_call.set(source)
+    dynamic = {position: arg for position, arg in enumerate(args) if position not in static}
+
+    def traced(tracers: dict[int, Any]) -> Any:
+        return answer(*(tracers.get(position, arg) for position, arg in enumerate(snapshot(args))))
+
+    jitted = jax.jit(traced)(dynamic)
+    note_result(jitted)
+    if difference := first_difference(jitted, eager):
+        raise Failure(
+            "The result under jit differs from the result without it.",
+            detail=f"The result under jit differs from the result without it.\n{difference}",
+            cause="jit replays only the JAX operations that it saw while tracing. Look for a "
+            "side effect, for hidden state, or for a `try` that swallows a tracer's error.",
+        )
+    return Result(jitted, args, source)
+
+
+def keeps_arguments(answer: Callable[..., Any], /, *args: Any) -> Result:
+    """Require that `answer` leaves its arguments unchanged."""
+    result = call(answer, *args)
+    for position, (after, before) in enumerate(zip(result.arguments, args, strict=True), 1):
+        if difference := first_difference(after, before, EXACT):
+            where = f" at {difference.path}" if difference.path else ""
+            raise Failure(
+                f"The call changed its argument number {position}.",
+                detail=f"The call changed its argument number {position}{where}:"
+                f"\n    it was     {difference.expected}\n    and is now {difference.got}",
+                cause="The caller still holds that object. Build a new one and return it, "
+                "rather than assigning into the one that you were given.",
+            )
+    return result
+
+
+def raises(
+    expected: type[Exception], answer: Callable[..., Any], /, *args: Any, cause: str | None = None
+) -> Exception:
+    """Require that the call raises `expected`, and return the error."""
+    try:
+        result = call(answer, *args)
+    except NotImplementedError:
+        raise
+    except expected as error:
+        return error
+    if isinstance(result.value, expected):
+        cause = "The error was returned, not raised. Write `raise` in place of `return`."
+    wanted = f"{'an' if expected.__name__[0] in 'AEIO' else 'a'} {expected.__name__}"
+    raise Failure(
+        f"Expected {wanted}, but none was raised.",
+        detail=f"Expected {wanted}, but the call returned {show(result.value)}.",
+        cause=cause,
+        got=result.value,
+    )
+
+
+def _name(answer: Callable[..., Any]) -> str:
+    return getattr(answer, "__name__", "your function")

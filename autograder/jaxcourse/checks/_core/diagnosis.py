@@ -1,0 +1,39 @@
+"""Choose what a failing answer is told. No cause is better than a false one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jaxcourse.checks._core.attempts import Body, attempt
+from jaxcourse.checks._core.behaviour import ends_check
+from jaxcourse.checks._core.conditions import silence
+from jaxcourse.checks._core.failures import Failure
+from jaxcourse.checks._core.record import supply, suspects
+from jaxcourse.checks._core.verdicts import Verdict
+
+
+def with_cause(
+    verdict: Verdict, failure: Failure, earlier: Sequence[Verdict], body: Body
+) -> Verdict:
+    """A recorded mistake comes first, then what an instrument or the test itself has found."""
+    if not failure.proven:
+        verdict = _with_recorded_causes(verdict, earlier, body)
+    recognised = len(verdict.recorded) == 1
+    cause = verdict.recorded[0] if recognised else failure.cause
+    failed = [other for other in earlier if other.status == "failed"]
+    # What a test concludes from a wrong result holds only if the earlier criteria are met.
+    has_evidence = recognised or failure.proven or failure.error is not None
+    if not failed or has_evidence and cause and all(cause != other.cause for other in failed):
+        return replace(verdict, cause=cause)
+    pointer = f"It also fails “{failed[0].criterion}”. Mend that first: it may be the same slip."
+    return replace(verdict, lines=(*verdict.lines, pointer), unsaid=cause)
+
+
+def _with_recorded_causes(verdict: Verdict, earlier: Sequence[Verdict], body: Body) -> Verdict:
+    fitting = suspects(verdict, earlier)
+    # One wrong result can be a coincidence, so the check's other inputs get their say.
+    more_to_see = any(len(m.fails[verdict.criterion]) > len(verdict.behaviour) for m in fitting)
+    if (supply.recording or more_to_see) and not ends_check(verdict.behaviour[-1]):
+        with silence():
+            verdict = replace(verdict, behaviour=attempt(body, verdict.exercise, goes_on=True)[1])
+        fitting = suspects(verdict, earlier)
+    return replace(verdict, recorded=tuple(sorted({mistake.cause for mistake in fitting})))

@@ -1,0 +1,88 @@
+"""What a failed check knows, and the known mistakes that explain it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from jaxcourse.checks._core.compare import first_difference
+
+NOTHING: Any = object()
+
+
+class Failure(AssertionError):
+    """Raised inside a check when the answer is wrong.
+
+    `problem` and `cause` are shown for hidden tests too, so they hold no input or expected value.
+    `detail` may hold both, and takes the place of `problem` in a visible test. `picture` makes
+    something to display beside the message.
+    """
+
+    # True where an instrument has seen the cause itself, so that no known mistake replaces it.
+    proven = False
+
+    def __init__(
+        self,
+        problem: str,
+        *,
+        detail: str | None = None,
+        cause: str | None = None,
+        picture: Callable[[], Any] | None = None,
+        got: Any = NOTHING,
+        error: BaseException | None = None,
+    ) -> None:
+        super().__init__(" ".join(filter(None, [detail or problem, cause])))
+        self.problem, self.detail, self.cause = problem, detail, cause
+        self.picture, self.got, self.error = picture, got, error
+        self.diagnosed = False
+
+    def diagnose(self, mistakes: Iterable["Mistake"]) -> "Failure":
+        """Take the cause of the first mistake that fits, unless an earlier one did."""
+        for mistake in mistakes:
+            if not self.diagnosed and mistake.explains(self):
+                self.cause, self.diagnosed = mistake.cause, True
+        return self
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A known mistake: its `cause` in words, and how to recognise it.
+
+    It fits if the answer `gives` that value, if `when(value)` is true, or if the answer `raises`
+    that class of error. With none of the three it fits a wrong value that has no other cause.
+    Together with `raises`, `when` is asked about the error.
+    """
+
+    cause: str
+    _: KW_ONLY
+    gives: Any = NOTHING
+    when: Callable[[Any], Any] | None = None
+    raises: type[BaseException] | tuple[type[BaseException], ...] | None = None
+
+    def explains(self, failure: Failure) -> bool:
+        if self.raises is not None:
+            fits = isinstance(failure.error, self.raises)
+            return fits and (self.when is None or _holds(self.when, failure.error))
+        if self.gives is NOTHING and self.when is None:
+            return failure.cause is None and failure.error is None
+        if failure.got is NOTHING or (failure.got is None and failure.cause):
+            return False
+        return _holds(self.when or self._is_given, failure.got)
+
+    def _is_given(self, got: Any) -> bool:
+        return first_difference(got, self.gives) is None
+
+
+def _holds(test: Callable[[Any], Any], value: Any) -> bool:
+    try:
+        return bool(test(value))
+    except Exception:
+        # A malformed answer is simply not this mistake.
+        return False
+
+
+def require(
+    condition: Any, problem: str, *, detail: str | None = None, cause: str | None = None
+) -> None:
+    """Fail the check unless `condition` is true. See `Failure` for the three texts."""
+    if not condition:
+        raise Failure(problem, detail=detail, cause=cause)

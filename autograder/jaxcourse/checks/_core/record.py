@@ -1,0 +1,56 @@
+"""Match a failing answer against the record of how the known mistakes behave."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jaxcourse.checks._core.behaviour import Behaviour, alike
+from jaxcourse.checks._core.verdicts import Verdict
+from jaxcourse.layout import RECORD_NAME
+
+
+@dataclass(frozen=True)
+class RecordedMistake:
+    """`fails` has its behaviour in each criterion that it fails."""
+
+    cause: str
+    fails: dict[str, Behaviour]
+
+    def agrees_with(self, verdict: Verdict) -> bool:
+        if verdict.status == "passed":
+            return verdict.criterion not in self.fails
+        return alike(verdict.behaviour, self.fails.get(verdict.criterion, []))
+
+
+@dataclass
+class Supply:
+    """A grader hands over the `entries` for each test. A kernel reads them beside its notebook.
+
+    While `recording`, every failing check runs to its end, so that its behaviour is whole.
+    """
+
+    entries: list[dict[str, Any]] | None = None
+    recording: bool = False
+
+
+supply = Supply()
+
+
+def suspects(verdict: Verdict, earlier: Iterable[Verdict]) -> list[RecordedMistake]:
+    """The mistakes that behave as this answer does, here and in the `earlier` criteria."""
+    evidence = [verdict, *earlier]
+    try:
+        known = [RecordedMistake(e["cause"], e["fails"]) for e in _entries(verdict.exercise)]
+        return [mistake for mistake in known if all(map(mistake.agrees_with, evidence))]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        # With no record, or a damaged one, the tests still judge and only say less.
+        return []
+
+
+def _entries(exercise: str) -> list[dict[str, Any]]:
+    if supply.entries is not None:
+        return supply.entries
+    everything = json.loads(Path(RECORD_NAME).read_bytes())
+    return [entry for entry in everything if entry["exercise"] == exercise]

@@ -1,0 +1,68 @@
+"""The outcome of one criterion, and how a notebook shows it."""
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal["passed", "failed", "unattempted"]
+
+MARKS = {"passed": "✓", "failed": "✗", "unattempted": "○"}
+WIDTH = 96
+GLUE = "\N{NO-BREAK SPACE}"
+
+# JupyterLab paints every error output red. An exercise that is not yet begun should look calm.
+CALM_STYLE = (
+    '<style class="jaxcourse-calm">.jp-OutputArea:has(.jaxcourse-calm) '
+    '.jp-RenderedText[data-mime-type="application/vnd.jupyter.stderr"] '
+    "{background: var(--jp-layout-color2)}</style>"
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`lines` may be shown to the student. `withheld` holds a hidden test's input and values.
+
+    `recorded` has the causes of the recorded mistakes that fit. `unsaid` is a cause that was held
+    back, because the answer had already failed another criterion.
+    """
+
+    exercise: str
+    criterion: str
+    status: Status
+    lines: tuple[str, ...] = ()
+    cause: str | None = None
+    withheld: tuple[str, ...] = ()
+    behaviour: list[Any] = field(default_factory=list)
+    recorded: tuple[str, ...] = ()
+    unsaid: str | None = None
+
+    def __str__(self) -> str:
+        heading = f"{MARKS[self.status]} {self.exercise} {self.criterion}"
+        if self.status == "unattempted":
+            heading = f"{MARKS[self.status]} {self.exercise} is not attempted yet"
+        body = "\n".join([*self.lines, *filter(None, [self.cause])]).splitlines()
+        return "\n".join([heading, *map(_wrap, body)])
+
+
+def _wrap(line: str) -> str:
+    """Indented lines hold code or values. They hang, and never break inside a row of numbers."""
+    hanging = "        " if line.startswith(" ") else "  "
+    glued = re.sub(r"\[[^][]{0,60}\]|': ", lambda row: row[0].replace(" ", GLUE), line)
+    filled = textwrap.fill(
+        glued, WIDTH, initial_indent="  ", subsequent_indent=hanging, break_on_hyphens=False
+    )
+    return filled.replace(GLUE, " ")
+
+
+class NotPassed(Exception):
+    """Ends a test cell in an error output, which is how nbgrader knows to give no points."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        super().__init__(str(verdict))
+        self.verdict = verdict
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of a traceback."""
+        heading, *body = str(self.verdict).splitlines()
+        return [f"\x1b[1m{heading}\x1b[0m" if self.verdict.status == "failed" else heading, *body]

@@ -1,0 +1,1 @@
+"""What the instruments draw beside a verdict."""

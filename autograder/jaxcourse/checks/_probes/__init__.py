@@ -1,0 +1,1 @@
+"""What the instruments watch an answer with."""

@@ -1,0 +1,1 @@
+"""What leaves a class folder: marks, feedback, reports and editions."""

@@ -1,0 +1,1 @@
+"""Files that come from an LMS, and whose they are."""

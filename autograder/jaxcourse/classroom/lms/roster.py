@@ -1,0 +1,141 @@
+"""Who is who: the gradebook's students, and the names that an LMS has for them."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nbgrader.api import Gradebook
+
+from jaxcourse.classroom.lms.origin import Origin
+from jaxcourse.classroom.lms.tables import EMAIL_HEADERS, ID_HEADERS, Table, key, read_table
+from jaxcourse.errors import CourseError
+
+MOODLE_PREFIX = "moodle-"
+
+
+class Index:
+    """Looks names up, whatever their case or leading zeros."""
+
+    def __init__(self) -> None:
+        self._exact: dict[str, set[str]] = defaultdict(set)
+        self._loose: dict[str, set[str]] = defaultdict(set)
+
+    def add(self, student: str, *aliases: str | None) -> None:
+        for alias in filter(None, aliases):
+            self._exact[alias].add(student)
+            self._loose[_loosely(alias)].add(student)
+
+    def find(self, *aliases: str | None) -> str | None:
+        """The student of the first alias that is known. It never guesses between two."""
+        for alias in filter(None, aliases):
+            found = self._exact.get(alias) or self._loose.get(_loosely(alias), set())
+            if len(found) > 1:
+                raise CourseError(f"{alias!r} could be any of: {', '.join(sorted(found))}")
+            if found:
+                return next(iter(found))
+        return None
+
+
+@dataclass
+class Directory:
+    """An LMS's own number has an index to itself, since it may be another's student number."""
+
+    by_lms_id: Index = field(default_factory=Index)
+    by_alias: Index = field(default_factory=Index)
+
+    @classmethod
+    def of(cls, gradebook: Gradebook) -> "Directory":
+        directory = cls()
+        for student in gradebook.students:
+            directory.add(student.id, student.lms_user_id or student.id, [student.email])
+        return directory
+
+    def add(self, student: str, lms_id: str, aliases: Iterable[str | None]) -> None:
+        self.by_lms_id.add(student, lms_id)
+        self.by_alias.add(student, student, lms_id, *aliases)
+
+    def index_for(self, origin: Origin) -> Index:
+        return self.by_lms_id if origin.from_lms else self.by_alias
+
+
+@dataclass
+class Person:
+    """A student in a table. `id` is the most telling of their ids."""
+
+    id: str
+    other_ids: list[str]
+    first_name: str
+    last_name: str
+    email: str
+    rows: list[list[str]] = field(compare=False)
+
+    @property
+    def aliases(self) -> list[str]:
+        return [*self.other_ids, f"{self.first_name} {self.last_name}".strip()]
+
+
+def _loosely(alias: str) -> str:
+    return alias.lstrip("0") if alias.isdigit() else alias.casefold()
+
+
+def folder_name(text: str) -> str:
+    """A student id that is safe as a folder's name and in nbgrader's patterns, in any script."""
+    kept = (
+        letter if unicodedata.category(letter)[0] in "LMN" or letter in ".@-" else "_"
+        for letter in unicodedata.normalize("NFC", text)
+    )
+    return "".join(kept).strip("._-").encode()[:120].decode(errors="ignore")
+
+
+def is_points_row(row: list[str]) -> bool:
+    return "pointspossible" in map(key, row)
+
+
+def people_in(table: Table) -> list[Person]:
+    """Without rows that have no id, such as Canvas's rows of settings."""
+    people: dict[str, Person] = {}
+    columns = table.columns(*ID_HEADERS, *EMAIL_HEADERS)
+    for row in table.rows:
+        ids = [re.sub(r"(?i)^participant\s*(?=\d+$)", MOODLE_PREFIX, row[n]) for n in columns]
+        if not any(ids) or is_points_row(row):
+            continue
+        first_id, *other_ids = filter(None, ids)
+        last, _, first = table.value(row, "student", "fullname", "name").partition(",")
+        first = table.value(row, "firstname", "givenname") or first.strip()
+        last = table.value(row, "lastname", "surname", "familyname") or last
+        person = Person(first_id, other_ids, first, last, table.value(row, *EMAIL_HEADERS), [])
+        if people.setdefault(first_id, person) != person:
+            raise CourseError(f"{table.path.name}: two different rows have the id {first_id!r}.")
+        people[first_id].rows.append(row)
+    if not people:
+        raise CourseError(f"{table.path.name} lists no students.")
+    return list(people.values())
+
+
+def enrol(gradebook: Gradebook, path: Path) -> Directory:
+    """Add the students of a roster or an LMS's gradebook, and return all that are known."""
+    table, directory = read_table(path), Directory.of(gradebook)
+    people = people_in(table)
+    first_ids = {_loosely(person.id) for person in people}
+    students: dict[str, Person] = {}
+    for person in people:
+        own = [other for other in person.other_ids if _loosely(other) not in first_ids]
+        # Moodle numbers participants anew for each assignment.
+        lasting = person.email if person.id.startswith(MOODLE_PREFIX) else ""
+        student = directory.by_alias.find(person.id, *own) or folder_name(lasting or person.id)
+        if not student:
+            raise CourseError(f"{path.name}: the id {person.id!r} has no letter or digit.")
+        if (rival := students.setdefault(student, person)) is not person:
+            raise CourseError(
+                f"{path.name}: {rival.id!r} and {person.id!r} would both be the student {student}."
+            )
+    for student, person in students.items():
+        details = {name: getattr(person, name) for name in ("first_name", "last_name", "email")}
+        if table.columns("id") and student != person.id:
+            details["lms_user_id"] = person.id
+        gradebook.update_or_create_student(student, **{k: v for k, v in details.items() if v})
+        directory.add(student, person.id, person.aliases)
+    return directory

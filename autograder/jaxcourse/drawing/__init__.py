@@ -1,0 +1,1 @@
+"""Colours, figures and panels that checks, lessons and the learner's pages share."""

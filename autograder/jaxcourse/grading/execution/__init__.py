@@ -1,0 +1,1 @@
+"""Second step: a `Job` becomes an executed notebook."""

@@ -1,0 +1,118 @@
+"""The process that runs students' code.
+
+With a descriptor as its argument it imports everything once, and forks a fresh child for each
+request on that socket. With none it is that child itself, on standard input and output.
+"""
+
+import gc
+import importlib
+import json
+import os
+import pkgutil
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import jax
+
+import jaxcourse.checks
+from jaxcourse.grading.execution.inside import sandbox
+from jaxcourse.grading.execution.inside.guard import Guard
+from jaxcourse.grading.execution.inside.session import Session
+from jaxcourse.grading.execution.inside.shell import new_shell
+
+SETTINGS = json.loads(os.environ.pop("JAXCOURSE_SETTINGS"))
+SECRETS = [Path(path) for path in SETTINGS["secrets"]]
+IMPORTED_ON_FIRST_COMPILE = ("jax.experimental.multihost_utils", "jaxlib.mlir.dialects.mhlo")
+
+
+class Template:
+    """All that can be made ready before JAX starts its threads, after which a fork would hang."""
+
+    def __init__(self) -> None:
+        for module in pkgutil.walk_packages(jaxcourse.checks.__path__, "jaxcourse.checks."):
+            importlib.import_module(module.name)
+        for name in IMPORTED_ON_FIRST_COMPILE:
+            with suppress(ImportError):
+                importlib.import_module(name)
+        self.shell = new_shell()
+        self.shell.run_cell("pass")
+        self.guard = Guard(self.shell)
+        self.no_sandbox = sandbox.why_unavailable() if SETTINGS["sandbox"] else "it is turned off"
+        self.readable = [] if self.no_sandbox else sandbox.readable_paths(SECRETS)
+
+    def serve(self, requests: BinaryIO, replies: BinaryIO) -> None:
+        def send(reply: dict[str, Any]) -> None:
+            replies.write(json.dumps(reply).encode() + b"\n")
+            replies.flush()
+
+        opening = json.loads(requests.readline())
+        try:
+            session = self._open(opening)
+        except Exception:
+            send({"id": opening["id"], "error": traceback.format_exc()})
+            return
+        send({"id": opening["id"], "pid": os.getpid(), "no_sandbox": self.no_sandbox})
+        for line in requests:
+            request = json.loads(line)
+            send(session.handle(request) | {"id": request["id"]})
+
+    def _open(self, opening: dict[str, Any]) -> Session:
+        scratch, cache = Path(opening["scratch"]), Path(SETTINGS["cache"])
+        os.chdir(scratch)
+        os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), MPLCONFIGDIR=str(scratch))
+        tempfile.tempdir = str(scratch)
+        # Last, so that a student's helper module is found but shadows nothing.
+        sys.path.append(str(scratch))
+        silence = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(silence, descriptor)
+
+        fills_cache = opening["fills_cache"]
+        jax.config.update("jax_compilation_cache_dir", str(cache))
+        jax.config.update("jax_persistent_cache_min_entry_size_bytes", -1)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0 if fills_cache else 1e9)
+        sandbox.limit_resources(SETTINGS["memory_bytes"], SETTINGS["file_bytes"])
+        if not self.no_sandbox:
+            sandbox.contain([*self.readable, cache], [scratch, cache] if fills_cache else [scratch])
+        self.guard.watch_system(SECRETS, [scratch.parent, cache])
+        jax.devices()
+        return Session(self.shell, self.guard, opening["exercises"], SETTINGS["output_characters"])
+
+
+def fork_on_request(template: Template, control: socket.socket) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    # Children would copy every page that the collector visits, and they live only seconds.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    while descriptors := socket.recv_fds(control, 1, 2)[1]:
+        if os.fork() == 0:
+            try:
+                control.close()
+                sandbox.die_with_parent()
+                template.serve(open(descriptors[0], "rb"), open(descriptors[1], "wb"))  # noqa: SIM115
+            finally:
+                os._exit(0)
+        for descriptor in descriptors:
+            os.close(descriptor)
+    # The grader is gone, perhaps killed before it could tidy up.
+    shutil.rmtree(SETTINGS["folder"], ignore_errors=True)
+
+
+def main() -> None:
+    if len(sys.argv) > 1:
+        fork_on_request(Template(), socket.socket(fileno=int(sys.argv[1])))
+    else:
+        with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
+            os.dup2(2, 1)
+            Template().serve(requests, replies)
+    os._exit(0)
+
+
+main()

@@ -1,0 +1,104 @@
+"""Notice, and undo, what a student's code does to the grader's tools.
+
+Both share a process, so this stops the easy tricks and not a determined attacker.
+"""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from jaxcourse.libraries import is_library
+
+WATCHED_LIBRARIES = ("builtins", "numpy", "jax", "jax.numpy", "jax.tree", "jax.tree_util")
+CHECKING_FUNCTIONS = ("check", "hidden", "call", "require", "works_under_jit", "keeps_arguments")
+
+
+class Guard:
+    def __init__(self, shell: InteractiveShell) -> None:
+        self.shell = shell
+        self.flags: set[str] = set()
+        self.modules = {
+            name: module
+            for name, module in sys.modules.items()
+            if name in WATCHED_LIBRARIES or name.startswith(("jaxcourse.checks", __package__))
+        }
+        self.originals = [entry for module in self.modules.values() for entry in _tools(module)]
+        self.code = [
+            (value, value.__code__)
+            for _, _, _, value in self.originals
+            if isinstance(value, FunctionType) and value.__module__.startswith("jaxcourse")
+        ]
+        self.transformers = [list(hooks) for hooks in self._transformers()]
+
+    def watch_system(self, secrets: list[Path], permitted: list[Path]) -> None:
+        """Flag attempts that the sandbox refuses."""
+        flags = self.flags
+        private = tuple(f"{folder}{os.sep}" for folder in secrets)
+        public = (*map(str, permitted), sys.prefix, sys.base_prefix)
+
+        def audit(event: str, args: tuple[Any, ...]) -> None:
+            if event == "open" and isinstance(args[0], str):
+                path = os.path.abspath(args[0])
+                if path.endswith(".ipynb") or (
+                    path.startswith(private) and not (path.startswith(public) or is_library(path))
+                ):
+                    flags.add("The code tried to open a notebook or a file of the class.")
+            elif event == "socket.getaddrinfo" or event == "socket.__new__" and args[1] > 1:
+                flags.add("The code tried to use the network.")
+
+        sys.addaudithook(audit)
+
+    def restore(self) -> bool:
+        """Put the tools back. True if any had been replaced."""
+        replaced = False
+        for owner, attributes, name, value in self.originals:
+            if attributes.get(name) is not value:
+                setattr(owner, name, value)
+                replaced = True
+        for function, code in self.code:
+            if function.__code__ is not code:
+                function.__code__, replaced = code, True
+        for name, module in self.modules.items():
+            if sys.modules.get(name) is not module:
+                sys.modules[name], replaced = module, True
+        if replaced:
+            self.flags.add("The code replaced a function that the tests use. It was put back.")
+        return replaced
+
+    def inspect_shell(self) -> None:
+        sys.settrace(None)
+        sys.setprofile(None)
+        for hooks, original in zip(self._transformers(), self.transformers, strict=True):
+            if hooks != original:
+                hooks[:] = original
+                self.flags.add("The code set IPython to rewrite later cells. That was undone.")
+        checks = self.modules["jaxcourse.checks"]
+        for name in CHECKING_FUNCTIONS:
+            value = self.shell.user_ns.get(name)
+            if callable(value) and value is not getattr(checks, name):
+                self.flags.add(f"The code redefines `{name}`. The tests used the real one.")
+
+    def _transformers(self) -> list[list[Any]]:
+        manager = self.shell.input_transformer_manager
+        return [
+            self.shell.input_transformers_post,
+            self.shell.ast_transformers,
+            manager.cleanup_transforms,
+            manager.line_transforms,
+        ]
+
+
+def _tools(module: ModuleType) -> Iterator[tuple[Any, Any, str, Any]]:
+    """The public functions of a library; all functions, imports and methods of our own modules."""
+    is_ours = module.__name__.startswith("jaxcourse")
+    for name, value in vars(module).items():
+        if (callable(value) or isinstance(value, ModuleType)) and (is_ours or name[0] != "_"):
+            yield module, vars(module), name, value
+        if is_ours and isinstance(value, type) and value.__module__ == module.__name__:
+            methods = vars(value)
+            yield from ((value, methods, n, m) for n, m in methods.items() if callable(m))

@@ -1,0 +1,1 @@
+"""First step: what a student handed in becomes a `Job`."""

@@ -1,0 +1,168 @@
+"""Find the notebook and the side files in the folder that a student handed in."""
+
+import hashlib
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from jaxcourse.errors import CourseError
+from jaxcourse.grading.intake.assemble import intake
+from jaxcourse.grading.intake.recognise import likeness
+from jaxcourse.grading.intake.remarks import Remarks
+from jaxcourse.libraries import library_folders
+from jaxcourse.limits import MB, Limits
+from jaxcourse.notebooks.code import fingerprint
+from jaxcourse.notebooks.files import is_clutter
+from jaxcourse.notebooks.master import Master
+from jaxcourse.notebooks.reading import read_notebook
+
+BOOKKEEPING = ("timestamp.txt", "submission_secret.txt")
+MOST_FILES = 1000
+
+
+@dataclass
+class Job:
+    """All that the run step needs. If `recording`, it notes how each failing answer behaves."""
+
+    notebook: NotebookNode
+    files: dict[str, bytes]
+    recording: bool = False
+
+
+def job_for_folder(master: Master, folder: Path, limits: Limits) -> Job:
+    """Intake for a folder of `submitted/`. Raises CourseError if it cannot be graded."""
+    remarks = Remarks()
+    paths = files_in(folder)
+    if len(paths) > MOST_FILES:
+        raise CourseError(f"The submission has more than {MOST_FILES} files.")
+    notebook = _choose_notebook(master, paths, limits, remarks)
+    files = side_files(folder, paths, limits, remarks) | master.side_files
+    job = Job(intake(master, notebook, remarks), files)
+    job.notebook.metadata.jaxcourse.stamp = stamp(master, folder)
+    return job
+
+
+def stamp(master: Master, folder: Path) -> str:
+    """Changes when the submission or the assignment does, and so says when to regrade."""
+    digest = hashlib.sha256(master.digest.encode())
+    for path in files_in(folder):
+        try:
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError:
+            content = "unreadable"
+        digest.update(ascii((path.relative_to(folder).as_posix(), content)).encode())
+    return digest.hexdigest()
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Plain files only: a link could point at a solution, or at another student's work."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not path.is_symlink() and not is_clutter(path, folder)
+    ]
+
+
+def side_files(
+    folder: Path, paths: list[Path], limits: Limits, remarks: Remarks
+) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    room = limits.side_files_mb * MB
+    for path in paths:
+        name = path.relative_to(folder).as_posix()
+        if _is_notebook(path) or name in BOOKKEEPING:
+            continue
+        module = name.partition("/")[0].removesuffix(".py")
+        if path.suffix == ".py" and _is_installed(module):
+            remarks.flag(f"The submission has its own `{module}`, which was left out.")
+        elif path.stat().st_size > room:
+            remarks.note(f"`{name}` was left out: side files may hold {limits.side_files_mb} MB.")
+        else:
+            try:
+                files[name] = path.read_bytes()
+                room -= len(files[name])
+            except OSError as error:
+                remarks.note(f"`{name}` was left out: {error.strerror}.")
+    return files
+
+
+def imported_helpers(
+    path: Path, notebook: NotebookNode, limits: Limits, remarks: Remarks
+) -> dict[str, bytes]:
+    """The files beside a lone notebook that it names. Its folder may hold anything else too."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    words = set(re.findall(r"[\w-]+", code))
+    paths: list[Path] = []
+    with suppress(OSError):
+        beside = sorted(other for other in path.parent.iterdir() if not other.is_symlink())
+        while named := [other for other in beside if other.stem in words and other not in paths]:
+            paths += named
+            for module in named:
+                if module.suffix == ".py" and module.stat().st_size < MB:
+                    words.update(re.findall(r"[\w-]+", module.read_text(errors="replace")))
+    packages = [other for other in paths if (other / "__init__.py").is_file()]
+    files = [other for other in paths if other.is_file()]
+    files += [inner for package in packages for inner in files_in(package)]
+    return side_files(path.parent, files, limits, remarks)
+
+
+def _is_notebook(path: Path) -> bool:
+    """Browsers and mail programs may add `.json` or `.txt` to the name."""
+    return ".ipynb" in (suffix.lower() for suffix in path.suffixes)
+
+
+def _is_installed(module: str) -> bool:
+    if module in sys.stdlib_module_names or module in ("jaxcourse", "sitecustomize"):
+        return True
+    return PathFinder.find_spec(module, list(map(str, library_folders()))) is not None
+
+
+def _choose_notebook(
+    master: Master, paths: list[Path], limits: Limits, remarks: Remarks
+) -> NotebookNode:
+    candidates: dict[Path, NotebookNode] = {}
+    problems, damaged = [], False
+    for path in filter(_is_notebook, paths):
+        try:
+            notebook = read_notebook(path, limits)
+        except CourseError as error:
+            problems.append(str(error))
+            damaged = True
+            continue
+        if likeness(master, notebook):
+            candidates[path] = notebook
+        else:
+            problems.append(f"{path.name} is not the assignment {master.module}.")
+    if not candidates:
+        raise CourseError(" ".join(problems) or "The submission holds no notebook.")
+
+    work = {path: _work_in(master, notebook) for path, notebook in candidates.items()}
+    chosen = max(work, key=lambda path: (len(work[path]), path.name == master.path.name))
+    if problems and not work[chosen]:
+        # The work is probably in the other file, and a 0 for the blank one would be wrong.
+        raise CourseError(" ".join([f"{chosen.name} is blank.", *problems]))
+    if rivals := [path for path in work if work[path] and work[path] != work[chosen]]:
+        names = ", ".join(f"`{path.name}`" for path in [chosen, *rivals])
+        remarks.flag(f"Several notebooks hold work: {names}. The first, with the most, was graded.")
+    elif chosen.name != master.path.name:
+        remarks.note(f"`{chosen.name}` was graded as `{master.path.name}`.")
+    for problem in problems:
+        (remarks.flag if damaged else remarks.note)(f"Not graded: {problem}")
+    return candidates[chosen]
+
+
+def _work_in(master: Master, notebook: NotebookNode) -> set[str]:
+    """The answers that differ from the starter."""
+    given = {fingerprint(cell.source, cell.cell_type) for cell in master.starter.cells}
+    answers = (
+        fingerprint(cell.source, cell.cell_type)
+        for cell in intake(master, notebook, Remarks()).cells
+        if cell.metadata.get("nbgrader", {}).get("solution")
+    )
+    return set(answers) - given - {""}

@@ -1,0 +1,54 @@
+"""Grade one notebook, wherever it lies and whatever its name."""
+
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from jaxcourse.errors import CourseError
+from jaxcourse.grading.execution.cell_by_cell import Progress
+from jaxcourse.grading.execution.runner import Runner, sandbox_warning
+from jaxcourse.grading.intake.assemble import intake
+from jaxcourse.grading.intake.recognise import likeness
+from jaxcourse.grading.intake.remarks import Remarks
+from jaxcourse.grading.intake.submission import Job, imported_helpers
+from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.layout import Course
+from jaxcourse.limits import Limits
+from jaxcourse.notebooks.master import Master
+from jaxcourse.notebooks.reading import read_notebook
+
+
+def check_notebook(
+    path: Path,
+    course: Course | None = None,
+    progress: Progress | None = None,
+    limits: Limits | None = None,
+) -> Marks:
+    """Raises CourseError if the file cannot be graded."""
+    course, limits = course or Course.installed(), limits or Limits()
+    notebook = read_notebook(path, limits)
+    # The template process starts up while the master is found.
+    with Runner(limits, [course.root / "source"]) as runner:
+        master = identify(course, path, notebook)
+        remarks = Remarks()
+        if not course.has_solutions:
+            remarks.note("This is the student edition, so only the visible tests were run.")
+        files = imported_helpers(path, notebook, limits, remarks) | master.side_files
+        executed = runner.run(Job(intake(master, notebook, remarks), files), progress)
+    marks = Marks.of(executed)
+    marks.notes += filter(None, [sandbox_warning(executed)])
+    return marks
+
+
+def identify(course: Course, path: Path, notebook: NotebookNode) -> Master:
+    """The assignment that `notebook` is an attempt at."""
+    best, best_likeness = None, 0
+    for module in sorted(course.modules(), key=lambda module: module not in path.name):
+        master = Master.load(course, module)
+        if (found := likeness(master, notebook)) > best_likeness:
+            best, best_likeness = master, found
+        if found >= 2 * len(master.exercises):
+            break
+    if best is None:
+        raise CourseError(f"{path.name} is not one of this course's assignments.")
+    return best

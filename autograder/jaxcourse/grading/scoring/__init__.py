@@ -1,0 +1,1 @@
+"""Third step: an executed notebook becomes marks."""

@@ -1,0 +1,1 @@
+"""Masters, and reading notebooks and their code."""

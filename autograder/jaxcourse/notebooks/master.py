@@ -1,0 +1,162 @@
+"""An assignment as its author wrote it: exercises, tests, points and starter cells."""
+
+import copy
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import utils
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
+
+from jaxcourse.errors import CourseError
+from jaxcourse.layout import RECORD_NAME, Course
+from jaxcourse.notebooks.code import parse
+from jaxcourse.notebooks.files import read_files
+from jaxcourse.notebooks.records import read_record
+
+Role = Literal["text", "given", "answer", "test", "written"]
+
+SKIP_TAG = "skip-execution"
+_HIDDEN = re.compile(r"^.*BEGIN HIDDEN TESTS.*\n((?:.*\n)*?).*END HIDDEN TESTS.*$", re.MULTILINE)
+_LESSON_LINK = re.compile(r"\[([^\]]+)\]\((?:\.\./)+(course/[^)\s]+)\)")
+
+
+def role_of(cell: NotebookNode) -> Role:
+    if utils.is_solution(cell):
+        return "written" if utils.is_grade(cell) or cell.cell_type != "code" else "answer"
+    if cell.cell_type != "code":
+        return "text"
+    return "test" if utils.is_grade(cell) else "given"
+
+
+def grade_id(cell: NotebookNode) -> str | None:
+    return cell.metadata.get("nbgrader", {}).get("grade_id")
+
+
+def hidden_part(cell: NotebookNode) -> str:
+    return "\n".join(_HIDDEN.findall(cell.source))
+
+
+@dataclass
+class Exercise:
+    """`lesson_link` is the text and target of the statement's first link to a lesson."""
+
+    name: str
+    answer: NotebookNode
+    heading: str
+    lesson_link: tuple[str, str] | None
+    tests: list[NotebookNode] = field(default_factory=list)
+
+    @property
+    def points(self) -> float:
+        return sum(test.metadata.nbgrader.points for test in self.tests)
+
+
+@dataclass
+class Master:
+    """`starter` is `notebook` as students get it, cell for cell."""
+
+    course: Course
+    module: str
+    path: Path
+    notebook: NotebookNode
+    starter: NotebookNode
+
+    @classmethod
+    def load(cls, course: Course, module: str) -> "Master":
+        path = course.master(module)
+        try:
+            notebook = nbformat.read(path, as_version=4)
+            starter = _as_released(notebook) if course.has_solutions else notebook
+        except (OSError, ValueError, RuntimeError, AttributeError, nbformat.ValidationError) as e:
+            raise CourseError(f"{path} cannot be used: {e}") from None
+        master = cls(course, module, path, notebook, starter)
+        master._require_sound()
+        return master
+
+    @property
+    def title(self) -> str:
+        titles = re.findall(r"^# (.+)", self.notebook.cells[0].source, re.MULTILINE)
+        return titles[0] if titles else self.module
+
+    @cached_property
+    def exercises(self) -> list[Exercise]:
+        """A test cell belongs to the nearest answer cell above it."""
+        found: list[Exercise] = []
+        statement = ""
+        for cell in self.notebook.cells:
+            role = role_of(cell)
+            if role == "text":
+                statement += cell.source + "\n"
+            elif role == "answer":
+                name = str(grade_id(cell))
+                headings = list(re.finditer(r"^#{2,} (.+)", statement, re.MULTILINE))
+                own = next((h for h in reversed(headings) if name in h[1]), None)
+                link = _LESSON_LINK.search(statement, own.start() if own else 0)
+                heading = own[1] if own else name
+                found.append(Exercise(name, cell, heading, (link[1], link[2]) if link else None))
+                statement = ""
+            elif role == "test":
+                if not found:
+                    raise CourseError(f"{self.path}: test {grade_id(cell)} has no answer above it.")
+                found[-1].tests.append(cell)
+        return found
+
+    @property
+    def written(self) -> list[NotebookNode]:
+        return [cell for cell in self.notebook.cells if role_of(cell) == "written"]
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes when anything that can change a mark does."""
+        facts = [
+            (grade_id(cell), cell.source, cell.metadata.get("nbgrader", {}).get("points"))
+            for cell in self.notebook.cells
+            if role_of(cell) != "text"
+        ]
+        return hashlib.sha256(repr((facts, sorted(self.side_files.items()))).encode()).hexdigest()
+
+    @cached_property
+    def side_files(self) -> dict[str, bytes]:
+        files = read_files(self.path.parent)
+        return {name: data for name, data in files.items() if not name.endswith(".ipynb")}
+
+    @cached_property
+    def recorded_mistakes(self) -> str:
+        """As JSON, what the `visible` tests and the `hidden` ones know of the known mistakes."""
+        visible = read_record(self.path.with_name(RECORD_NAME))
+        hidden = read_record(self.course.record(self.module)) or visible
+        return json.dumps({"visible": visible, "hidden": hidden})
+
+    def _require_sound(self) -> None:
+        if not self.exercises:
+            raise CourseError(f"{self.path} has no autograded answer cell.")
+        ids = [name for cell in self.notebook.cells if (name := grade_id(cell))]
+        if repeated := sorted({name for name in ids if ids.count(name) > 1}):
+            raise CourseError(f"{self.path}: several cells have the id {repeated[0]}.")
+        for exercise in self.exercises:
+            if not exercise.name.isidentifier():
+                raise CourseError(
+                    f"{self.path}: the answer cell {exercise.name} needs as its id the name of "
+                    "the function or class that it defines."
+                )
+        for cell, released in zip(self.notebook.cells, self.starter.cells, strict=True):
+            parts = (released.source, hidden_part(cell)) if role_of(cell) == "test" else ()
+            if any(parse(part) is None for part in parts):
+                raise CourseError(
+                    f"{self.path}: test {grade_id(cell)} is not valid Python. Its visible and its "
+                    "hidden part must each stand alone, from the left margin."
+                )
+
+
+def _as_released(notebook: NotebookNode) -> NotebookNode:
+    released = copy.deepcopy(notebook)
+    for preprocessor in (ClearSolutions(), ClearHiddenTests(), ClearMarkScheme()):
+        released, _ = preprocessor.preprocess(released, {})
+    return released

@@ -4,6 +4,7 @@ from jaxcourse.checks._core.calls import Result, call, keeps_arguments, raises, 
 from jaxcourse.checks._core.criteria import being_graded, check, hidden
 from jaxcourse.checks._core.failures import Failure, Mistake, require
 from jaxcourse.checks._core.inputs import array, arrays, sample
+from jaxcourse.checks._core.remarks import remark
 
 __all__ = [
     "Failure",
@@ -17,6 +18,7 @@ __all__ = [
     "hidden",
     "keeps_arguments",
     "raises",
+    "remark",
     "require",
     "sample",
     "works_under_jit",

@@ -9,11 +9,17 @@ from typing import Any
 
 import jax
 
-from jaxcourse.checks._core.calls import Result, call, keeps_arguments, latest_call, works_under_jit
+from jaxcourse.checks._core.calls import (
+    Result,
+    call,
+    keeps_arguments,
+    latest_call,
+    with_static,
+    works_under_jit,
+)
 from jaxcourse.checks._core.compare import first_difference
 from jaxcourse.checks._core.describe import is_key
 from jaxcourse.checks._core.failures import Failure
-from jaxcourse.checks._core.inputs import snapshot
 from jaxcourse.checks._probes.outer_state import GENERATORS, OuterState
 from jaxcourse.checks._probes.side_effects import Observation, observe
 
@@ -132,12 +138,12 @@ def _watch(
     answer: Answer, args: tuple[Any, ...], static: Sequence[int]
 ) -> tuple[Observation, bool]:
     """Watch a trace, in which `jax.debug.print` is quiet. If that fails, watch a plain call."""
-    dynamic = {position: arg for position, arg in enumerate(args) if position not in static}
+    of_tracers, dynamic = with_static(answer, args, static)
 
     def traced(tracers: dict[int, Any]) -> None:
         # The student's own `jax.jit` would answer from its cache, and hide everything.
         with jax.disable_jit():
-            answer(*(tracers.get(position, arg) for position, arg in enumerate(snapshot(args))))
+            of_tracers(tracers)
 
     # An earlier call's `jax.debug.print` may still be on its way.
     jax.effects_barrier()

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import jax
 from jax.extend.core import Jaxpr, JaxprEqn, jaxprs_in_params
 
-from jaxcourse.checks._core.calls import Call, latest_call
+from jaxcourse.checks._core.calls import Call, latest_call, with_static
 from jaxcourse.checks._core.failures import Failure, require
 from jaxcourse.checks._probes.signatures import Aspect, Change, Signature, changes
 from jaxcourse.libraries import is_library
@@ -207,11 +207,7 @@ def no_python_loop(
 
 def jaxpr_of(answer: Callable[..., Any], args: Sequence[Any], static: Sequence[int]) -> Jaxpr:
     latest_call.set(Call(getattr(answer, "__name__", "your function"), tuple(args), {}))
-    dynamic = {position: arg for position, arg in enumerate(args) if position not in static}
-
-    def traced(tracers: dict[int, Any]) -> Any:
-        return answer(*(tracers.get(position, arg) for position, arg in enumerate(args)))
-
+    traced, dynamic = with_static(answer, args, static)
     return jax.make_jaxpr(traced)(dynamic).jaxpr
 
 

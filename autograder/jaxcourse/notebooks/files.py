@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+CLUTTER = ("__pycache__", "__macosx", "desktop.ini", "thumbs.db")
+
 
 def is_clutter(path: Path, folder: Path) -> bool:
     """Whether `path` is something that editors and archivers leave behind."""
     parts = path.relative_to(folder).parts
-    return any(part.startswith(".") or part in ("__pycache__", "__MACOSX") for part in parts)
+    return any(part.startswith(".") or part.lower() in CLUTTER for part in parts)
 
 
 def read_files(folder: Path) -> dict[str, bytes]:

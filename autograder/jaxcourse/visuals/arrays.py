@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from jaxcourse.drawing import style
 from jaxcourse.drawing.style import Panel, Picture, new_figure, to_png
+from jaxcourse.visuals.curves import timing_bars as timing_bars
 
 POSITIONS = np.linspace(-3, 3, 121).round(2)
 
@@ -108,16 +109,3 @@ def fitted_lines(x: ArrayLike, y: ArrayLike, lines: Mapping[str, ArrayLike]) -> 
     axes.set(xlabel="x", ylabel="y")
     axes.legend(frameon=False)
     return Picture(figure, f"Lines through data points. {'; '.join(labels)}.")
-
-
-def timing_bars(seconds: Mapping[str, float]) -> Picture:
-    """One labelled bar for each measured time."""
-    figure, axes = new_figure(height=0.8 + 0.45 * len(seconds))
-    milliseconds = [1000 * value for value in seconds.values()]
-    labels = [f"{value:.2f} ms" for value in milliseconds]
-    axes.bar_label(axes.barh(list(seconds), milliseconds, color=style.BLUE), labels, padding=4)
-    axes.invert_yaxis()
-    axes.margins(x=0.2)
-    axes.set(xlabel="milliseconds")
-    pairs = zip(seconds, labels, strict=True)
-    return Picture(figure, "; ".join(f"{name}: {label}" for name, label in pairs))

@@ -1,6 +1,5 @@
 """Pictures for the lesson on flattening: a tree beside its flat vector, and loss curves."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -10,7 +9,7 @@ import jax
 import numpy as np
 
 from jaxcourse.drawing import style
-from jaxcourse.drawing.style import Picture, new_figure
+from jaxcourse.visuals.curves import loss_curves
 
 MOST_ENTRIES = 200
 _PICKED = f"font-weight:bold;border:2px solid {style.ORANGE};background:{style.ORANGE}33"
@@ -108,13 +107,5 @@ def _folded(leaf: _Leaf) -> str:
     )
 
 
-def loss_race(losses: Mapping[str, Sequence[float]]) -> Picture:
-    """The loss at each step of several optimisers, on a logarithmic scale."""
-    figure, axes = new_figure()
-    axes.set_prop_cycle(color=[style.BLUE, style.RED, style.GREEN], linestyle=["--", "-", ":"])
-    for name, curve in losses.items():
-        axes.semilogy(np.asarray(curve), linewidth=2, label=name)
-    axes.set(xlabel="step", ylabel="loss")
-    axes.legend(frameon=False)
-    endings = (f"{name} ends at {float(curve[-1]):.2g}" for name, curve in losses.items())
-    return Picture(figure, f"Loss by step: {'; '.join(endings)}.")
+# The name that the released lesson imports.
+loss_race = loss_curves

@@ -12,6 +12,7 @@ import numpy as np
 
 from jaxcourse.drawing.matrices import MOST_NUMBERED, colour_limit, draw_matrix, outline
 from jaxcourse.drawing.style import BLUE, CODE_FONT, ORANGE, Picture, new_figure, to_png
+from jaxcourse.visuals.curves import timing_bars as timing_bars
 
 FORWARD, REVERSE = "JVP: pick a tangent v", "VJP: pick a cotangent u"
 ALL = "all"
@@ -116,23 +117,6 @@ def _text(values: np.ndarray) -> str:
     if values.ndim > 1:
         return f"[{', '.join(map(_text, values))}]" if values.size <= 64 else f"{values.shape}"
     return f"[{', '.join(f'{value + 0.0:.3g}' for value in values)}]"
-
-
-def timing_bars(seconds: Mapping[str, Mapping[str, float]]) -> Picture:
-    """One panel for each function, with one bar for each way to differentiate it."""
-    figure, axes = new_figure(7.2, 2.0, ncols=len(seconds), squeeze=False)
-    lines = []
-    for panel, (title, times) in zip(axes[0], seconds.items(), strict=True):
-        milliseconds = [1000 * time for time in times.values()]
-        labels = [f"{time:.3g} ms" for time in milliseconds]
-        bars = panel.barh(list(times), milliseconds, color=[BLUE, ORANGE])
-        panel.bar_label(bars, labels, padding=3)
-        panel.set(xlim=(0, 1.35 * max(milliseconds)), xticks=[])
-        panel.set_title(title, fontsize=10)
-        panel.spines["bottom"].set_visible(False)
-        panel.invert_yaxis()
-        lines.append(f"{title}: " + ", ".join(map(" ".join, zip(times, labels, strict=True))))
-    return Picture(figure, "\n".join(lines))
 
 
 def error_by_step(steps: Sequence[float], errors: Mapping[str, Any]) -> Picture:

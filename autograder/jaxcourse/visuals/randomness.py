@@ -1,7 +1,6 @@
 """Pictures and widgets for keys, and for the scale of initial weights."""
 
 import math
-from collections.abc import Mapping, Sequence
 from functools import cache
 from html import escape
 from typing import Any
@@ -11,7 +10,8 @@ import jax
 import numpy as np
 from matplotlib.axes import Axes
 
-from jaxcourse.drawing.style import BLUE, GREY, ORANGE, RED, Picture, new_figure, to_png
+from jaxcourse.drawing.style import BLUE, GREY, RED, Picture, new_figure, to_png
+from jaxcourse.visuals.curves import loss_curves as loss_curves
 
 LAYERS = ("a1", "a2", "b1", "b2")
 # For each place of reuse: the code shown, and each key's parent and position in its split.
@@ -143,18 +143,6 @@ def scale_explorer() -> widgets.VBox:
     width.observe(update, "value")
     update()
     return widgets.VBox([width, scale, image, verdict])
-
-
-def loss_curves(losses: Mapping[str, Sequence[float]]) -> Picture:
-    """One or two training runs, by name, on a logarithmic axis."""
-    figure, axes = new_figure(6.4, 2.8)
-    styles = [{"color": BLUE}, {"color": ORANGE, "linestyle": "--"}]
-    for (name, curve), style in zip(losses.items(), styles[: len(losses)], strict=True):
-        axes.semilogy(curve, label=name, linewidth=2, **style)
-    axes.set(xlabel="Step", ylabel="Loss")
-    axes.legend(frameon=False)
-    ends = "; ".join(f"{name}: {curve[-1]:.2g}" for name, curve in losses.items())
-    return Picture(figure, f"The loss at the last step. {ends}.")
 
 
 def _image() -> widgets.Image:

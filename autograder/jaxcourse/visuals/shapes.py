@@ -9,7 +9,6 @@ import ipywidgets as widgets
 
 from jaxcourse.checks._core.describe import shorten, show
 from jaxcourse.drawing.style import (
-    BLUE,
     CODE_FONT,
     FAINT_TEXT,
     GREEN,
@@ -18,7 +17,6 @@ from jaxcourse.drawing.style import (
     TEXT,
     Panel,
     Picture,
-    new_figure,
 )
 from jaxcourse.tensorlang import (
     Expr,
@@ -32,6 +30,7 @@ from jaxcourse.tensorlang import (
     run,
 )
 from jaxcourse.tensorlang.printer import head
+from jaxcourse.visuals.curves import loss_curves
 
 Checker = Callable[[Expr, dict[str, Type]], Any]
 # By the `id` of a node, since equal nodes in two places can have different labels.
@@ -61,12 +60,7 @@ def plot_losses(network: Network) -> Picture:
     """The loss of a trained network, epoch by epoch."""
     if not network.losses:
         raise ValueError("This network has no losses to plot, since `train` did not make it.")
-    figure, axes = new_figure(5.6, 2.4)
-    axes.plot(range(1, len(network.losses) + 1), network.losses, color=BLUE, marker=".")
-    axes.set(xlabel="epoch", ylabel="squared error")
-    axes.xaxis.get_major_locator().set_params(integer=True)
-    first, last = network.losses[0], network.losses[-1]
-    return Picture(figure, f"The loss goes from {first:.2g} to {last:.2g}.")
+    return loss_curves({"squared error": network.losses}, "epoch")
 
 
 def program_explorer() -> widgets.Widget:

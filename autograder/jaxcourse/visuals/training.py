@@ -6,12 +6,12 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 from IPython.display import display
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from jaxcourse.checks._core.criteria import history
 from jaxcourse.checks._core.verdicts import MARKS
 from jaxcourse.drawing.style import BLUE, GREEN, GREY, ORANGE, RED, Picture, new_figure, to_png
+from jaxcourse.visuals.curves import loss_curves as loss_curves
 
 LINE_STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, ":")]
 LEARNING_RATES = [0.003, 0.01, 0.02, 0.035, 0.045, 0.1, 0.3, 1.0]
@@ -39,21 +39,6 @@ def _what_is_left(exercise: str) -> str | None:
     if any(verdict.status == "unattempted" for verdict in verdicts):
         return f"  {MARKS['unattempted']} {exercise} is still to do: write it, then run its tests"
     return None
-
-
-def loss_curves(curves: Mapping[str, Sequence[float]], unit: str = "step") -> Picture:
-    """Each named list of losses as a line, on a logarithmic axis."""
-    figure, axes = new_figure()
-    for index, (name, losses) in enumerate(curves.items()):
-        colour, dashes = LINE_STYLES[index % len(LINE_STYLES)]
-        axes.plot(range(1, len(losses) + 1), losses, dashes, color=colour, label=name)
-    if any(0 < loss < np.inf for losses in curves.values() for loss in losses):
-        axes.set_yscale("log")
-    axes.set(xlabel=unit, ylabel="loss")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(loc="outside upper right", ncols=len(curves), frameon=False)
-    ends = (f"{name} {losses[-1]:.3g}" for name, losses in curves.items() if len(losses))
-    return Picture(figure, f"Loss by {unit}, ending at: {', '.join(ends)}.")
 
 
 class LiveLoss:

@@ -45,4 +45,4 @@ def test_a_line_spans_the_data():
 def test_times_are_shown_in_milliseconds():
     picture = timing_bars({"slow": 0.25, "fast": 0.002})
     assert [bar.get_width() for bar in picture.figure.axes[0].patches] == [250, 2]
-    assert picture.description == "slow: 250.00 ms; fast: 2.00 ms"
+    assert picture.description == "slow 250 ms, fast 2 ms"

@@ -34,5 +34,5 @@ def test_only_the_he_scale_keeps_the_size(width, he_scale):
 
 def test_loss_curves_report_where_each_run_ended():
     picture = randomness.loss_curves({"good": [1.0, 0.001], "stuck": [1.0, 0.5]})
-    assert "good: 0.001; stuck: 0.5" in picture.description
+    assert "good ends at 0.001; stuck ends at 0.5" in picture.description
     assert len(picture.figure.axes[0].lines) == 2

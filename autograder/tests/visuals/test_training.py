@@ -59,7 +59,7 @@ def test_the_live_plot_updates_one_output(monkeypatch):
     plot = training.LiveLoss(10, unit="epoch")
     plot.show({"Adam": [2.0]})
     plot.show({"Adam": [2.0, 0.5]})
-    assert repr(shown[1]) == "Loss by epoch, ending at: Adam 0.5."
+    assert repr(shown[1]) == "Loss by epoch: Adam ends at 0.5."
     assert [picture.figure.axes[0].get_xlim() for picture in shown] == [(0, 10)] * 2
 
 

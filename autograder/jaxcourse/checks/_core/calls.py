@@ -69,6 +69,7 @@ class Result:
             note_right()
         elif not note_wrong(self.value, tolerance):
             failure = self._failure(difference)
+            failure.expected, failure.tolerance = expected, tolerance
             failure.picture = lambda: tree_difference(self.value, expected, tolerance)
             raise failure.diagnose(mistakes)
         return self
@@ -108,6 +109,21 @@ def call(answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
     return Result(value, arguments, source)
 
 
+def with_static(
+    answer: Callable[..., Any], args: Sequence[Any], static: Sequence[int]
+) -> tuple[Callable[[dict[int, Any]], Any], dict[int, Any]]:
+    """`answer` as a function of a dict of the arguments to trace, and that dict.
+
+    Unlike with `static_argnums`, the arguments at the positions in `static` need no hash.
+    """
+
+    def traced(tracers: dict[int, Any]) -> Any:
+        copies = snapshot(tuple(args))
+        return answer(*(tracers.get(position, arg) for position, arg in enumerate(copies)))
+
+    return traced, {position: arg for position, arg in enumerate(args) if position not in static}
+
+
 def works_under_jit(
     answer: Callable[..., Any], /, *args: Any, static: Sequence[int] = ()
 ) -> Result:
@@ -118,11 +134,7 @@ def works_under_jit(
     eager = call(answer, *args).value
     source = Call(f"jax.jit({_name(answer)})", args, {})
     latest_call.set(source)
-    dynamic = {position: arg for position, arg in enumerate(args) if position not in static}
-
-    def traced(tracers: dict[int, Any]) -> Any:
-        return answer(*(tracers.get(position, arg) for position, arg in enumerate(snapshot(args))))
-
+    traced, dynamic = with_static(answer, args, static)
     jitted = jax.jit(traced)(dynamic)
     note_result(jitted)
     if difference := first_difference(jitted, eager):

@@ -5,6 +5,7 @@ import traceback
 from jaxcourse.checks._core.causes import likely_cause
 from jaxcourse.checks._core.describe import error_class, error_text, shorten
 from jaxcourse.checks._core.failures import Failure
+from jaxcourse.checks._core.habits import habit
 from jaxcourse.libraries import is_library
 
 
@@ -30,4 +31,5 @@ def explain_crash(error: BaseException, test_file: str) -> Failure:
         line = f"\n    {shorten(frames[-1].line)}"
         headline = f"Your code raised {error_class(error)} at {where}:{line}"
         detail = f"Your code stopped at {where}:{line}\n{detail}"
-    return Failure(headline, detail=detail, cause=likely_cause(error, text), error=error)
+    cause = habit(error, text, frames[-1].line or "") if frames else None
+    return Failure(headline, detail=detail, cause=cause or likely_cause(error, text), error=error)

@@ -8,13 +8,15 @@ from contextlib import nullcontext, suppress
 from itertools import takewhile
 from typing import Any
 
+from jaxcourse.checks._core.as_code import as_code
 from jaxcourse.checks._core.attempts import Body, attempt
 from jaxcourse.checks._core.bytecode import globals_used, is_starter
 from jaxcourse.checks._core.calls import latest_call
 from jaxcourse.checks._core.conditions import silence
 from jaxcourse.checks._core.crashes import student_frames
-from jaxcourse.checks._core.diagnosis import with_cause
+from jaxcourse.checks._core.diagnosis import with_cause, with_observation
 from jaxcourse.checks._core.failures import Failure, Mistake
+from jaxcourse.checks._core.remarks import current_remarks
 from jaxcourse.checks._core.verdicts import CALM_STYLE, NotPassed, Verdict
 from jaxcourse.libraries import is_library
 
@@ -61,10 +63,12 @@ def _judge(
         return unattempted(STARTER)
     earlier = _earlier_verdicts(exercise, criterion, answer)
 
+    remarks: list[str] = []
+    current_remarks.set(remarks)
     with silence() if secret else nullcontext():
         failure, behaviour = attempt(body, exercise)
     if failure is None:
-        return Verdict(exercise, criterion, "passed"), None
+        return Verdict(exercise, criterion, "passed", tuple(remarks)), None
     if advice := _what_is_missing(failure.error, exercise, body):
         return unattempted(advice)
     failure.diagnose(mistakes)
@@ -73,8 +77,10 @@ def _judge(
     full = (*([f"Called {called}"] if called else []), failure.detail or failure.problem)
     lines = (failure.problem,) if secret else full
     lines += tuple(_broken_dependencies(exercise, answer))
-    verdict = Verdict(exercise, criterion, "failed", lines, None, full if secret else (), behaviour)
-    return with_cause(verdict, failure, earlier, body), failure
+    withheld = as_code(called, failure) if secret else ()
+    verdict = Verdict(exercise, criterion, "failed", lines, None, withheld, behaviour)
+    verdict = with_cause(verdict, failure, earlier, body)
+    return with_observation(verdict, failure, called, answer, secret), failure
 
 
 def _earlier_verdicts(exercise: str, criterion: str, answer: Any) -> list[Verdict]:

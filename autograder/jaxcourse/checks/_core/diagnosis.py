@@ -1,12 +1,17 @@
 """Choose what a failing answer is told. No cause is better than a false one."""
 
+import inspect
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from jaxcourse.checks._core.attempts import Body, attempt
 from jaxcourse.checks._core.behaviour import ends_check
+from jaxcourse.checks._core.calls import Call
 from jaxcourse.checks._core.conditions import silence
-from jaxcourse.checks._core.failures import Failure
+from jaxcourse.checks._core.failures import NOTHING, Failure
+from jaxcourse.checks._core.observations import observe
 from jaxcourse.checks._core.record import supply, suspects
 from jaxcourse.checks._core.verdicts import Verdict
 
@@ -24,8 +29,23 @@ def with_cause(
     has_evidence = recognised or failure.proven or failure.error is not None
     if not failed or has_evidence and cause and all(cause != other.cause for other in failed):
         return replace(verdict, cause=cause)
-    pointer = f"It also fails “{failed[0].criterion}”. Mend that first: it may be the same slip."
-    return replace(verdict, lines=(*verdict.lines, pointer), unsaid=cause)
+    return replace(verdict, follows=failed[0].criterion, unsaid=cause)
+
+
+def with_observation(
+    verdict: Verdict, failure: Failure, called: Call | None, answer: Any, secret: bool
+) -> Verdict:
+    """Where no cause is known, add how the result relates to the expected one."""
+    if verdict.cause or verdict.follows or failure.expected is NOTHING:
+        return verdict
+    arguments: dict[str, Any] = {}
+    if called and called.name in (verdict.exercise, f"jax.jit({verdict.exercise})"):
+        with suppress(TypeError, ValueError):
+            arguments = inspect.signature(answer).bind(*called.args, **called.kwargs).arguments
+    found = observe(failure.got, failure.expected, failure.tolerance, arguments)
+    if found is None:
+        return verdict
+    return replace(verdict, lines=(*verdict.lines, secret and found.vague or found.exact))
 
 
 def _with_recorded_causes(verdict: Verdict, earlier: Sequence[Verdict], body: Body) -> Verdict:

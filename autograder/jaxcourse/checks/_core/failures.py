@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from jaxcourse.checks._core.compare import first_difference
+from jaxcourse.checks._core.compare import USUAL, first_difference
 
 NOTHING: Any = object()
 
@@ -34,6 +34,8 @@ class Failure(AssertionError):
         self.problem, self.detail, self.cause = problem, detail, cause
         self.picture, self.got, self.error = picture, got, error
         self.diagnosed = False
+        # Set where a result was compared with a value.
+        self.expected, self.tolerance = NOTHING, USUAL
 
     def diagnose(self, mistakes: Iterable["Mistake"]) -> "Failure":
         """Take the cause of the first mistake that fits, unless an earlier one did."""

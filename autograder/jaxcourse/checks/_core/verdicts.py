@@ -21,10 +21,10 @@ CALM_STYLE = (
 
 @dataclass(frozen=True)
 class Verdict:
-    """`lines` may be shown to the student. `withheld` holds a hidden test's input and values.
+    """`lines` may be shown to the student. `withheld` is a hidden test's call, as code.
 
-    `recorded` has the causes of the recorded mistakes that fit. `unsaid` is a cause that was held
-    back, because the answer had already failed another criterion.
+    `recorded` has the causes of the recorded mistakes that fit. If this may be the slip that failed
+    an earlier criterion, `follows` names that one, and its own cause stays `unsaid`.
     """
 
     exercise: str
@@ -35,13 +35,15 @@ class Verdict:
     withheld: tuple[str, ...] = ()
     behaviour: list[Any] = field(default_factory=list)
     recorded: tuple[str, ...] = ()
+    follows: str | None = None
     unsaid: str | None = None
 
     def __str__(self) -> str:
         heading = f"{MARKS[self.status]} {self.exercise} {self.criterion}"
         if self.status == "unattempted":
             heading = f"{MARKS[self.status]} {self.exercise} is not attempted yet"
-        body = "\n".join([*self.lines, *filter(None, [self.cause])]).splitlines()
+        pointer = self.follows and f"It also fails “{self.follows}”. Mend that first."
+        body = "\n".join([*self.lines, *filter(None, [self.cause, pointer])]).splitlines()
         return "\n".join([heading, *map(_wrap, body)])
 
 

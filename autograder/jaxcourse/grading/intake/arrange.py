@@ -5,7 +5,7 @@ from collections import Counter
 from jaxcourse.grading.intake.recognise import Piece
 from jaxcourse.grading.intake.remarks import Remarks
 from jaxcourse.notebooks.code import fingerprint, names_defined
-from jaxcourse.notebooks.master import Master, grade_id, role_of
+from jaxcourse.notebooks.master import SKIP_TAG, Master, grade_id, role_of
 
 
 class Arrangement:
@@ -157,8 +157,12 @@ class Arrangement:
             while waiting and waiting[0] <= up_to:
                 arranged.append(Piece(waiting.pop(0)))
 
+        # The student's own cells may stand above the setup cell only if they left it near the top.
         opening = self.roles[: self.roles.index("answer")]
-        release(opening.index("given") if "given" in opening else -1)
+        setups = [i for i, role in enumerate(opening) if role == "given" and self._is_run(i)]
+        first_code = next((p.index for p in self.pieces if self._is_run(p.index)), None)
+        if setups and first_code != setups[0]:
+            release(setups[0])
         for piece in self.pieces:
             if piece.index is not None:
                 release(piece.index)
@@ -168,6 +172,11 @@ class Arrangement:
         self.pieces = [
             piece for piece in arranged if piece.index is not None or piece.source.strip()
         ]
+
+    def _is_run(self, index: int | None) -> bool:
+        if index is None or self.starter[index].cell_type != "code":
+            return False
+        return SKIP_TAG not in self.starter[index].metadata.get("tags", [])
 
     def _position(self, index: int) -> int:
         return self.pieces.index(self._at(index)[0])

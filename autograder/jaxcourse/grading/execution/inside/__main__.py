@@ -82,7 +82,6 @@ class Template:
         if not self.no_sandbox:
             sandbox.contain([*self.readable, cache], [scratch, cache] if fills_cache else [scratch])
         self.guard.watch_system(SECRETS, [scratch.parent, cache])
-        jax.devices()
         return Session(self.shell, self.guard, opening["exercises"], SETTINGS["output_characters"])
 
 

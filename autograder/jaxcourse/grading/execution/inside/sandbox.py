@@ -26,7 +26,7 @@ ALLOWED_CALLS = """
     fstatfs fsync ftruncate futex futex_waitv get_mempolicy getcpu getcwd getdents getdents64
     getegid geteuid getgid getgroups getitimer getpgrp getpid getppid getrandom getrlimit getrusage
     getsockname getsockopt gettid gettimeofday getuid lseek lstat madvise mbind membarrier mincore
-    mkdir mkdirat mmap mprotect mremap msync munmap nanosleep newfstatat open openat pause pipe
+    mkdir mkdirat mmap mprotect mremap msync munmap nanosleep newfstatat pause pipe
     pipe2 poll ppoll pread64 pselect6 pwrite64 read readlink readlinkat readv recvfrom rename
     renameat renameat2 restart_syscall rmdir rseq rt_sigaction rt_sigprocmask rt_sigreturn
     rt_sigsuspend sched_getaffinity sched_getparam sched_getscheduler sched_yield select sendfile
@@ -36,6 +36,7 @@ ALLOWED_CALLS = """
 CLONE_THREAD, PR_SET_PDEATHSIG, PR_SET_NAME = 0x10000, 1, 15
 AF_UNIX, SOCK_STREAM, SOCK_TYPE_MASK = 1, 1, 0xF
 HARMLESS_FCNTLS = (0, 1, 2, 3, 4, 1030)  # duplicate a descriptor; get and set its flags
+FILE_LOCKS = (5, 6, 7, 36, 37, 38)  # Orbax locks the files of a checkpoint
 HARMLESS_IOCTLS = (0x5401, 0x5413, 0x5421, 0x5450, 0x5451)  # is it a terminal; blocking; inherit
 
 
@@ -135,6 +136,11 @@ def _filter_system_calls() -> None:
 
     for name in ALLOWED_CALLS.split():
         rule(name)
+    # Before Linux 6.2, Landlock lets a file be emptied by one who opens it without writing.
+    for name, flags in (("open", 1), ("openat", 2)):
+        rule(name, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
+        for mode in (os.O_WRONLY, os.O_RDWR):
+            rule(name, Arg(flags, MASKED_EQ, os.O_ACCMODE, mode))
     rule("clone", Arg(0, MASKED_EQ, CLONE_THREAD, CLONE_THREAD))
     # A filter cannot read clone3's flags. On this error the C library falls back to clone.
     rule("clone3", action=seccomp.ERRNO(errno.ENOSYS))
@@ -144,7 +150,7 @@ def _filter_system_calls() -> None:
     rule("prctl", Arg(0, EQ, PR_SET_NAME))
     # asyncio needs a connected pair, which leads nowhere else.
     rule("socketpair", Arg(0, EQ, AF_UNIX), Arg(1, MASKED_EQ, SOCK_TYPE_MASK, SOCK_STREAM))
-    for command in HARMLESS_FCNTLS:
+    for command in HARMLESS_FCNTLS + FILE_LOCKS:
         rule("fcntl", Arg(1, EQ, command))
     for request in HARMLESS_IOCTLS:
         rule("ioctl", Arg(1, EQ, request))

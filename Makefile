@@ -3,14 +3,20 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 PINS := autograder/constraints.txt
 
-.PHONY: lab test lint
+.PHONY: lab test test-slow lint
 
 lab: $(VENV)/.lab
 	"$(BIN)/jaxcourse" start $(LAB_ARGS)
 
-# xdist's own order would leave the files with one long test to the end, and a core idle.
+SLOW := slow or browser or install
+PYTEST = PATH="$(BIN):$$PATH" pytest -n 2
+
 test: $(VENV)/.dev
-	PATH="$(BIN):$$PATH" pytest -n 2 --dist loadfile --no-loadscope-reorder $(TEST_ARGS)
+	$(PYTEST) --dist loadfile -m "not ($(SLOW))" $(TEST_ARGS)
+
+# xdist's own order would leave the files with one long test to the end, and a core idle.
+test-slow: $(VENV)/.dev
+	$(PYTEST) --dist loadfile --no-loadscope-reorder -m "$(SLOW)" $(TEST_ARGS)
 
 lint: $(VENV)/.dev
 	"$(BIN)/ruff" check .

@@ -1,9 +1,9 @@
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 from commands import jaxcourse
+from platformdirs import user_cache_path
 from students import PYTREES
 
 from jaxcourse.grading.execution.runner import Runner, solution_job
@@ -21,9 +21,14 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def quick_starting_commands():
+def own_cache_folder(pytestconfig):
+    """The grader's compiled programs go under .pytest_cache/, and not among the user's."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(Path(__file__).with_name("left_out")), prepend=os.pathsep)
+        # The tests that install would otherwise download everything again.
+        for tool in ("uv", "pip"):
+            variable = f"{tool.upper()}_CACHE_DIR"
+            patch.setenv(variable, os.environ.get(variable, str(user_cache_path(tool))))
+        patch.setenv("XDG_CACHE_HOME", str(pytestconfig.cache.mkdir("user-cache")))
         yield
 
 

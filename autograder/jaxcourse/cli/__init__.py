@@ -3,7 +3,8 @@
 import os
 import sys
 import sysconfig
-from typing import Any
+from importlib.metadata import version
+from typing import Annotated, Any
 
 import typer
 
@@ -25,6 +26,22 @@ for panel, commands in COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(export.app, name="export", rich_help_panel="Teaching")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"jaxcourse {version('jaxcourse')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Typer takes the options that stand before a command from this signature."""
 
 
 def main() -> None:

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
+from nbgrader.preprocessors import NbGraderPreprocessor
 
 from jaxcourse.notebooks.master import role_of
 
 
-class FoldTests(Preprocessor):
+class FoldTests(NbGraderPreprocessor):
     """For masters that ask for it. JupyterLab saves a test that its author has opened as open."""
 
     def preprocess(

@@ -6,26 +6,58 @@ from concurrent.futures import ThreadPoolExecutor
 import nbformat
 import pytest
 from commands import jaxcourse
-from students import FIRST, PYTREES, cell, checks_of, place
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from students import cell, save
 
 from jaxcourse.authoring.known_answers import solutions
+from jaxcourse.authoring.recording import is_recorded, write_record
 from jaxcourse.authoring.release import write_release
 from jaxcourse.authoring.verify import verify
 from jaxcourse.errors import CourseError
-from jaxcourse.layout import Course
+from jaxcourse.layout import RECORD_NAME, Course
+from jaxcourse.notebooks.files import read_files
 from jaxcourse.notebooks.master import Master, hidden_part
+from jaxcourse.notebooks.records import read_record
+
+DOUBLE = """def double(x):
+    ### BEGIN SOLUTION
+    return jax.tree.map(lambda leaf: leaf + leaf, x)
+    ### END SOLUTION"""
+TEST = """from jaxcourse.checks import Mistake, array, call, check, hidden
+
+@check("double", "doubles")
+def _():
+    call(double, array([1.0, 3.0])).gives(array([2.0, 6.0]))
+
+### BEGIN HIDDEN TESTS
+@hidden("double", "takes negative numbers")
+def _():
+    call(double, array([-731.0, 5.0])).gives(array([-1462.0, 10.0]))
+### END HIDDEN TESTS"""
+SQUARES = "@wrong('double', cause='This is the square.')\ndef squares(x):\n    return x * x\n"
+NO_SIGN = "@wrong('double', cause='The sign is lost.')\ndef no_sign(x):\n    return 2 * abs(x)\n"
+MODULE, FIRST = "twice", "double"
+
+
+def graded(source, name, **kind):
+    fields = {"grade": False, "solution": False, "locked": False, "schema_version": 3} | kind
+    return new_code_cell(source, id=name, metadata={"nbgrader": fields | {"grade_id": name}})
 
 
 @pytest.fixture
-def course(master, tmp_path):
+def course(tmp_path):
     """A course of one exercise."""
-    notebook = nbformat.read(master.path, as_version=4)
-    notebook.cells = notebook.cells[: place(notebook, checks_of(master, FIRST)[-1]) + 1]
-    path = tmp_path / "source" / PYTREES / master.path.name
-    path.parent.mkdir(parents=True)
-    nbformat.write(notebook, path)
-    shutil.copy(master.course.root / "nbgrader_config.py", tmp_path)
-    write_release(Course(tmp_path), PYTREES)
+    cells = [
+        new_markdown_cell("# Twice", id="title"),
+        graded("import jax", "setup", locked=True),
+        graded(DOUBLE, FIRST, solution=True),
+        graded(TEST, "double_test", grade=True, locked=True, points=1),
+    ]
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    metadata = {"kernelspec": kernel, "jaxcourse": {"fold_tests": True}}
+    save(new_notebook(cells=cells, metadata=metadata), tmp_path / "source" / MODULE / "a.ipynb")
+    shutil.copy(Course.installed().root / "nbgrader_config.py", tmp_path)
+    write_release(Course(tmp_path), MODULE)
     return Course(tmp_path)
 
 
@@ -35,27 +67,70 @@ def rewrite(path, cell_id, source):
     nbformat.write(notebook, path)
 
 
-def problems(course, runner, answers=""):
-    course.answers(PYTREES).parent.mkdir(parents=True)
-    course.answers(PYTREES).write_text(answers)
+def build(course, answers):
+    course.answers(MODULE).parent.mkdir(parents=True, exist_ok=True)
+    course.answers(MODULE).write_text(answers)
+    write_record(Master.load(course, MODULE))
+    write_release(course, MODULE)
+
+
+def problems(course, runner, answers=None):
+    if answers:
+        build(course, answers)
     with ThreadPoolExecutor(1) as pool:
-        return "\n".join(verify(Master.load(course, PYTREES), runner, pool).problems)
+        return "\n".join(verify(Master.load(course, MODULE), runner, pool).problems)
 
 
-def test_a_sound_module_has_no_problems(course, runner):
-    assert problems(course, runner) == ""
+def test_a_sound_module_has_no_problems_and_releases_nothing_hidden(course, runner):
+    assert problems(course, runner, SQUARES + NO_SIGN) == ""
+    released = str(read_files(course.root / "release"))
+    assert "This is the square." in released and "1462" in course.record(MODULE).read_text()
+    assert not any(text in released for text in ("The sign is lost.", "1462", "731", "x * x"))
+
+
+def test_the_release_is_folded_though_its_author_left_a_test_open(course):
+    test = cell(nbformat.read(course.released(MODULE), as_version=4), "double_test")
+    assert test.metadata.jupyter.source_hidden
+
+
+@pytest.mark.slow
+def test_two_causes_for_one_behaviour_are_found(course, runner):
+    twin = "@wrong('double', cause='A power.')\ndef power(x):\n    return x**2\n"
+    assert "squares behaves like another mistake" in problems(course, runner, SQUARES + twin)
+
+
+@pytest.mark.slow
+def test_a_cause_that_no_answer_triggers_is_found(course, runner):
+    inline = TEST.replace("6.0]))", "6.0]), Mistake('Never said.', gives=0))")
+    rewrite(course.master(MODULE), "double_test", inline)
+    assert "no known answer is told 'Never said.'" in problems(course, runner, SQUARES)
+
+
+@pytest.mark.slow
+def test_a_record_follows_its_tests_and_its_causes(course):
+    build(course, SQUARES)
+    assert is_recorded(Master.load(course, MODULE))
+    rewrite(course.master(MODULE), "double_test", TEST.replace("3.0]))", "3.5]))", 1))
+    assert not is_recorded(Master.load(course, MODULE))
+    build(course, SQUARES.replace("This is the square.", "Squared."))
+    (entry,) = read_record(course.released(MODULE).with_name(RECORD_NAME))
+    assert entry["cause"] == "Squared." and "12.25" in str(entry["fails"])
+    build(course, "")
+    assert list(read_files(course.root / "release" / MODULE)) == ["a.ipynb"]
+
+
+@pytest.mark.parametrize("mark", ["wrong('double')", "wrong('double', cause=f'{1}')", "right()"])
+def test_a_label_that_cannot_be_read_names_its_line(course, mark):
+    with pytest.raises(CourseError, match="on line 1, write"):
+        build(course, f"@{mark}\ndef answer(x):\n    return x\n")
 
 
 @pytest.mark.parametrize(
     ("mark", "result", "problem"),
     [
-        ("right('count_params')", "0", "must earn every point"),
-        ("wrong('count_params', says='no such words')", "0", "must be told"),
-        (
-            "wrong('count_params', says='x')",
-            "sum(x.size for x in jax.tree.leaves(p))",
-            "earns every",
-        ),
+        ("right('double')", "0", "must earn every point"),
+        ("wrong('double', says='no such words')", "0", "must be told"),
+        ("wrong('double', says='x')", "2 * p", "earns every"),
     ],
 )
 def test_a_mislabelled_answer_is_found(course, runner, mark, result, problem):
@@ -63,33 +138,35 @@ def test_a_mislabelled_answer_is_found(course, runner, mark, result, problem):
 
 
 def test_a_wrong_solution_is_found(course, runner):
-    rewrite(course.master(PYTREES), FIRST, "def count_params(params): return 0")
+    rewrite(course.master(MODULE), FIRST, "def double(x): return 0")
     assert "the solution must earn every point" in problems(course, runner)
 
 
-def test_a_test_that_the_starter_passes_is_found(master, course, runner):
-    rewrite(course.master(PYTREES), checks_of(master, FIRST)[0], "assert count_params")
+def test_a_test_that_the_starter_passes_is_found(course, runner):
+    rewrite(course.master(MODULE), "double_test", "assert double")
     assert "the starter must be unattempted" in problems(course, runner)
 
 
-def test_secrets_in_the_release_are_found(master, course, runner):
-    rewrite(course.released(PYTREES), FIRST, solutions(master)[FIRST])
+def test_secrets_in_the_release_are_found(course, runner):
+    master = Master.load(course, MODULE)
+    rewrite(course.released(MODULE), FIRST, solutions(master)[FIRST])
     hidden = "\n".join(hidden_part(test) for test in master.exercises[0].tests)
-    course.released(PYTREES).with_name("notes.txt").write_text(hidden)
+    course.released(MODULE).with_name("notes.txt").write_text(hidden)
     found = problems(course, runner)
-    assert "shows the solution of count_params" in found
+    assert "shows the solution of double" in found
     assert "notes.txt in release/ shows the hidden test" in found
 
 
+@pytest.mark.slow
 def test_build_check_fails_on_a_stale_release_and_build_mends_it(course):
-    rewrite(course.master(PYTREES), "title", "# A new title")
+    rewrite(course.master(MODULE), "title", "# A new title")
     commands = [("build", "--check"), ("build",), ("build", "--check")]
     assert [jaxcourse(*command, cwd=course.root).returncode for command in commands] == [1, 0, 0]
 
 
 def test_a_broken_master_leaves_the_release_alone(course):
-    before = course.released(PYTREES).read_bytes()
-    rewrite(course.master(PYTREES), FIRST, "### BEGIN SOLUTION\npass")
+    before = course.released(MODULE).read_bytes()
+    rewrite(course.master(MODULE), FIRST, "### BEGIN SOLUTION\npass")
     with pytest.raises(CourseError, match="no end solution"):
-        write_release(course, PYTREES)
-    assert course.released(PYTREES).read_bytes() == before
+        write_release(course, MODULE)
+    assert course.released(MODULE).read_bytes() == before

@@ -1,6 +1,7 @@
 """The commands work outside the checkout, however the package was installed."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from commands import install, run, starts_jupyterlab
 from journey import clone
 from students import SOLVED, add_code, points, save, worked
 
+from jaxcourse.grading.execution.inside.sandbox import why_unavailable
 from jaxcourse.layout import Course
 
 ROOT = Course.installed().root
@@ -22,6 +24,8 @@ def venv(tmp_path_factory):
 @pytest.mark.install
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_start_check_and_init(master, tmp_path, venv, way):
+    if reason := why_unavailable():
+        pytest.skip(f"needs the sandbox: {reason}")
     repository = tmp_path / "repository"
     clone(repository)
     requirement = f"git+{repository.as_uri()}"
@@ -35,11 +39,16 @@ def test_start_check_and_init(master, tmp_path, venv, way):
         return run(program, *arguments, cwd=tmp_path)
 
     (solution,) = venv.glob(f"lib/*/site-packages/jaxcourse/content/source/*/{master.path.name}")
-    peek = f"open({str(solution)!r}).read(); del count_params"
-    notebook = save(add_code(worked(master), peek, "count_params_entries"), tmp_path / "mine.ipynb")
-    marks = json.loads(jaxcourse("check", notebook, "--json").stdout)
-    contained = not any("without a sandbox" in note for note in marks["notes"])
-    assert marks["score"] == points(master, *(SOLVED if contained else SOLVED[1:]))
+
+    def score_after_reading(path):
+        """A notebook that can read `path` loses its first answer."""
+        peek = f"open({str(path)!r}).read(); del count_params"
+        notebook = add_code(worked(master), peek, "count_params_entries")
+        done = jaxcourse("check", save(notebook, tmp_path / "mine.ipynb"), "--json")
+        return json.loads(done.stdout)["score"]
+
+    assert score_after_reading(solution) == points(master, *SOLVED)
+    assert score_after_reading(os.devnull) == points(master, *SOLVED[1:])
 
     assert jaxcourse("init", "class").returncode == 0
     assert Course(tmp_path / "class").released(master.module).is_file()

@@ -9,6 +9,7 @@ from jaxcourse.layout import Course
 ROOT = Course.installed().root
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(ROOT.glob("course/*.ipynb")), ids=lambda path: path.stem)
 def test_a_lesson_runs_and_fails_only_where_it_says_so(path, tmp_path):
     for name in ("course", "release"):

@@ -4,10 +4,11 @@ from urllib.parse import unquote
 
 import nbformat
 import pytest
-from commands import jaxcourse, nbgrader
+from commands import nbgrader
 
 from jaxcourse.layout import Course
-from jaxcourse.notebooks.master import Master
+from jaxcourse.notebooks.code import names_defined
+from jaxcourse.notebooks.master import Master, role_of
 
 COURSE = Course.installed()
 NOTEBOOKS = sorted([*COURSE.root.glob("course/*.ipynb"), *COURSE.root.glob("source/*/*.ipynb")])
@@ -17,12 +18,6 @@ def prose(path):
     cells = nbformat.read(path, as_version=4).cells
     text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     return re.sub(r"```.*?```", "", text, flags=re.DOTALL)
-
-
-def test_verify_passes_for_all_nine_modules():
-    done = jaxcourse("verify", cwd=COURSE.root)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("✓") == 9
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -51,6 +46,17 @@ def test_every_exercise_has_a_name_of_its_own_hints_and_notes():
             assert "# Usual mistake:" in exercise.answer.source, exercise.name
 
 
+@pytest.mark.parametrize("module", COURSE.modules())
+def test_tests_ship_folded_and_the_setup_cell_leaves_the_checks_to_them(module):
+    cells = nbformat.read(COURSE.released(module), as_version=4).cells
+    tests = [cell for cell in cells if role_of(cell) == "test"]
+    assert tests and all(cell.metadata.jupyter.source_hidden for cell in tests)
+    assert all("check" in names_defined(cell.source) for cell in tests)
+    (setup,) = [cell for cell in cells if cell.id == "setup"]
+    assert not names_defined(setup.source) & {"check", "hidden", "call", "Mistake", "require"}
+
+
+@pytest.mark.slow
 def test_stock_nbgrader_generates_the_committed_release(tmp_path):
     for name in ("source", "release"):
         shutil.copytree(COURSE.root / name, tmp_path / name)

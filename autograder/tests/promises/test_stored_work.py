@@ -1,0 +1,89 @@
+"""What users stored with an earlier release opens whole."""
+
+import nbformat
+import pytest
+from classes import NOTEBOOK, QUESTION, read_csv
+from commands import jaxcourse
+from nbclient import NotebookClient
+from samples import COMMENT, DOWNLOAD, EARNED, MANUAL_MARK, WORKED, unpack
+from students import PYTREES, cell, marks
+
+from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.layout import Course
+from jaxcourse.learner.archive import restore
+from jaxcourse.learner.workspace import Workspace
+from jaxcourse.notebooks.master import Master, grade_id, role_of
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return unpack("workspace", tmp_path)
+
+
+def sources(path):
+    return [each.source for each in nbformat.read(path, as_version=4).cells]
+
+
+def test_every_module_notebook_name_grade_id_and_point_stays(tmp_path):
+    def marked(master):
+        cells = [each for each in master.notebook.cells if grade_id(each)]
+        return {grade_id(each): each.metadata.nbgrader.get("points") for each in cells}
+
+    old = Course(unpack("class", tmp_path))
+    assert len(old.modules()) == 9
+    for module in old.modules():
+        then, now = Master.load(old, module), Master.load(Course.installed(), module)
+        assert (now.path.name, marked(now)) == (then.path.name, marked(then))
+
+
+def test_an_old_notebook_gets_the_same_marks_and_no_note(workspace, master, runner, tmp_path):
+    notebook = nbformat.read(workspace / WORKED, as_version=4)
+    got = marks(master, runner, tmp_path / "handed-in", notebook)
+    assert {exercise.name: exercise.score for exercise in got.exercises if exercise.score} == EARNED
+    assert got.notes == []
+
+
+@pytest.mark.slow
+def test_an_old_notebook_still_runs_in_a_kernel(workspace):
+    Workspace.at(workspace).update()
+    notebook = nbformat.read(workspace / WORKED, as_version=4)
+    resources = {"metadata": {"path": (workspace / WORKED).parent}}
+    NotebookClient(notebook, allow_errors=True, resources=resources).execute()
+    tests = {each.id: str(each.outputs) for each in notebook.cells if role_of(each) == "test"}
+    assert all(
+        ("NotPassed" in told) != name.startswith(tuple(EARNED)) for name, told in tests.items()
+    )
+    assert "square root" in " ".join(tests.values())
+    assert cell(notebook, "my-try").outputs[0].data["text/plain"] == "(6, 9)"
+
+
+def test_an_old_workspace_keeps_its_work_and_gains_the_new_modules(workspace):
+    before = sources(workspace / WORKED)
+    Workspace.at(workspace).update()
+    assert sources(workspace / WORKED) == before
+    assert Course(workspace).modules() == Course.installed().modules()
+    untouched = Course.installed().released("01_arrays")
+    assert sources(workspace / "release/01_arrays" / untouched.name) == sources(untouched)
+
+
+def test_an_old_download_restores(workspace, tmp_path):
+    fresh = Workspace.at(tmp_path / "fresh")
+    fresh.update()
+    assert WORKED in restore(fresh, DOWNLOAD.read_bytes()).written
+    assert sources(fresh.root / WORKED) == sources(workspace / WORKED)
+
+
+@pytest.mark.slow
+def test_an_old_class_folder_grades_and_verifies_with_its_own_masters(tmp_path):
+    root = unpack("class", tmp_path)
+    for command in (
+        ("grade", PYTREES, "--force"),
+        ("verify", PYTREES),
+        ("export", "marks", PYTREES, "-o", "marks.csv"),
+    ):
+        done = jaxcourse(*command, cwd=root)
+        assert done.returncode == 0, done.stdout + done.stderr
+    row = read_csv(root / "marks.csv", "student_id")["student-1"]
+    assert float(row["score"]) == sum(EARNED.values()) + MANUAL_MARK
+    with ClassFolder(root).gradebook() as gradebook:
+        assert gradebook.find_comment(QUESTION, NOTEBOOK, PYTREES, "student-1").comment == COMMENT

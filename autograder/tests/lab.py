@@ -35,11 +35,9 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# JupyterLab's defaults, but for what would reach out to the internet.
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "docmanager-extension/plugin": {"autosave": False},
-    "extensionmanager-extension/plugin": {"enabled": False},
-    "notebook-extension/tracker": {"windowingMode": "none"},
 }
 # Every script below starts from these names.
 PRELUDE = """
@@ -230,7 +228,17 @@ class Lab:
         return self.page.locator(f'[id="{panel}"]')
 
     def cell(self, cell_id):
-        self.script("cellOf(arg).node.dataset.cellId = arg", cell_id)
+        """Scrolls to the cell if need be, since JupyterLab draws only those in view."""
+        self.script(
+            """const cell = cellOf(arg), view = notebook.node.getBoundingClientRect();
+            const box = cell.node.getBoundingClientRect();
+            if (!box.height || box.bottom <= view.top || box.top >= view.bottom)
+                await notebook.scrollToItem(indexOf(arg), 'start');
+            await cell.ready;
+            await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
+            cell.node.dataset.cellId = arg;""",
+            cell_id,
+        )
         return self.front().locator(f'.jp-Cell[data-cell-id="{cell_id}"]')
 
     def output(self, cell_id):
@@ -238,7 +246,13 @@ class Lab:
 
     def text(self, cell_id):
         """The text of a cell's output."""
-        return self.output(cell_id).inner_text()
+        output = self.output(cell_id)
+        # Long text is drawn over several frames.
+        before, now = None, output.inner_text()
+        while now != before:
+            self.page.wait_for_timeout(100)
+            before, now = now, output.inner_text()
+        return now
 
     def source(self, cell_id):
         return self.script("return cellOf(arg).model.sharedModel.getSource()", cell_id)
@@ -271,6 +285,11 @@ class Lab:
             through,
         )
         self.run(*code)
+
+    def run_all_from_menu(self):
+        """Run ▸ Run All Cells, which stops at an error unless the cell is tagged for it."""
+        self.script("await app.commands.execute('notebook:run-all-cells').catch(() => {})")
+        self.script("await panel.sessionContext.session.kernel.requestExecute({code: ''}).done")
 
     def errors(self):
         """The name of the error in each cell that ended in one, by cell id."""
@@ -327,17 +346,15 @@ class Lab:
         self.page.set_viewport_size({"width": WIDTH, "height": page_height})
         self.page.wait_for_timeout(500)
         scroller = self.front().locator(".jp-WindowedPanel-outer")
-        end = self.script(
-            """const last = notebook.widgets.at(-1).node;
-            return last.getBoundingClientRect().bottom
-                - notebook.widgets[0].node.getBoundingClientRect().top;"""
-        )
+        # A cell's height is only an estimate until it has been in view.
+        height = """return notebook.widgets.at(-1).node.getBoundingClientRect().bottom
+            - notebook.widgets[0].node.getBoundingClientRect().top;"""
         step = scroller.evaluate("node => node.clientHeight") - 40
         pictures = []
-        for number, top in enumerate(range(0, int(end), step), start=1):
+        while (top := len(pictures) * step) < self.script(height):
             scroller.evaluate("(node, top) => node.scrollTop = top", top)
             self.page.wait_for_timeout(300)
-            pictures.append(path.with_name(f"{path.stem}-{number:02}.png"))
+            pictures.append(path.with_name(f"{path.stem}-{len(pictures) + 1:02}.png"))
             scroller.screenshot(path=pictures[-1])
         self.page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
         return pictures

@@ -41,8 +41,12 @@ class Course:
 
     @property
     def is_class(self) -> bool:
-        """A class folder has a gradebook to keep in step, and is no Python project."""
-        return self.has_solutions and not (self.root / "pyproject.toml").exists()
+        """A class folder has a gradebook to keep in step. A checkout has none until it grades."""
+        signs = ("nbgrader_config.json", "gradebook.db")
+        return self.has_solutions and (
+            any((self.root / name).exists() for name in signs)
+            or not (self.root / "pyproject.toml").exists()
+        )
 
     def modules(self) -> list[str]:
         """The names of the modules that have an assignment, in order."""

@@ -6,12 +6,8 @@ from traitlets.config import Config
 
 # By name, so that reading a configuration imports nothing heavy and fits in a JSON file.
 PLUG_INS: dict[str, dict[str, Any]] = {
-    "Autograde": {
-        "exporter_class": "jaxcourse.grading.plugins.GradingExporter",
-        "pre_convert_hook": "jaxcourse.grading.plugins.name_the_notebook",
-        "sanitize_preprocessors": [],
-        "autograde_preprocessors": ["nbgrader.preprocessors.AssignLatePenalties"],
-    },
+    "Autograde": {"exporter_class": "jaxcourse.grading.plugins.GradingExporter"},
+    "GenerateAssignment": {"exporter_class": "jaxcourse.classroom.rebuild.GeneratingExporter"},
     "ExportApp": {"plugin_class": "jaxcourse.classroom.marks_out.CsvExport"},
 }
 
@@ -19,4 +15,6 @@ PLUG_INS: dict[str, dict[str, Any]] = {
 def configure(config: Config) -> None:
     """Call this from `nbgrader_config.py`."""
     config.merge(Config(PLUG_INS))
+    config.AssignLatePenalties.setdefault("plugin_class", "jaxcourse.grading.late_policy.LatePolicy")
+    config.GenerateFeedback.preprocessors.prepend(["jaxcourse.grading.plugins.SettlePenalty"])
     config.GenerateAssignment.preprocessors.append("jaxcourse.notebooks.folding.FoldTests")

@@ -1,12 +1,22 @@
 """Bring a class's release and gradebook in step with an edited master, keeping all marks."""
 
+from pathlib import Path
+from typing import Any
+
+from nbconvert.exporters import NotebookExporter
 from nbgrader import utils
-from nbgrader.api import Comment, Grade, Gradebook, MissingEntry, Notebook
+from nbgrader.api import Comment, Grade, Gradebook, Notebook
+from nbgrader.converters import GenerateAssignment
 
 from jaxcourse.authoring.release import generated, write_release
+from jaxcourse.classroom.marks_out import known_assignment
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.notebooks.master import Master, grade_id
+from jaxcourse.grading.plugins import asked_modules, folder_of, refuse
+from jaxcourse.grading.sources import Cells, points_of, source_cells
+from jaxcourse.notebooks.master import grade_id
+
+_LOSS = "Students have marks that nbgrader would lose. Nothing was changed."
 
 
 def rebuild(folder: ClassFolder, module: str) -> tuple[bool, list[str]]:
@@ -14,46 +24,71 @@ def rebuild(folder: ClassFolder, module: str) -> tuple[bool, list[str]]:
 
     What cannot be done is refused before anything changes.
     """
-    master, remarks = Master.load(folder.course, module), []
-    with folder.gradebook() as gradebook:
+    remarks = _prepare(folder, module)
+    changed = write_release(folder.course, module, folder.coursedir.db_url)
+    folder.share(folder.root / "release" / module)
+    return changed, remarks
+
+
+class GeneratingExporter(NotebookExporter):
+    """Does for Formgrader's Generate what `rebuild` does, before nbgrader deletes the release."""
+
+    def __init__(self, parent: GenerateAssignment, **options: Any) -> None:
+        super().__init__(parent=parent, **options)
+        release = Path(parent.coursedir.root, parent.coursedir.release_directory)
+        # A converter with no application around it is one of our own runs, which are prepared.
+        if parent.no_database or parent.parent is None:
+            return
         try:
-            assignment = gradebook.find_assignment(module)
-        except MissingEntry:
-            assignment = None
-        if assignment and assignment.submissions:
-            (notebook,) = assignment.notebooks
-            _refuse_losses(master, notebook)
-            remarks = _unscaled_marks(master, notebook)
-            remarks.append(f"`jaxcourse grade {module}` regrades whatever has changed.")
+            folder = folder_of(parent)
+            for module in asked_modules(parent, folder):
+                # Without --force, nbgrader skips an assignment that has a release.
+                if parent.force or not (release / module).exists():
+                    for remark in _prepare(folder, module, always_try=True):
+                        self.log.warning("%s", remark)
+        except CourseError as error:
+            refuse(parent, str(error))
+
+
+def _prepare(folder: ClassFolder, module: str, always_try: bool = False) -> list[str]:
+    """Make the gradebook ready for nbgrader to generate the assignment again."""
+    sources, remarks = source_cells(folder, module), []
+    with folder.gradebook() as gradebook:
+        known = known_assignment(gradebook, module)
+        marked = list(known.notebooks) if known and known.submissions else []
+        if marked and (odd := sorted({notebook.name for notebook in marked} ^ set(sources))):
+            raise CourseError(f"The notebook {odd[0]} was added, removed or renamed. {_LOSS}")
+        for notebook in marked:
+            _refuse_losses(sources[notebook.name], notebook)
+            remarks += _unscaled_marks(sources[notebook.name], notebook)
+        if marked or always_try:
             # A trial run: a master that nbgrader rejects must not reach the gradebook.
             with generated(folder.course, module):
-                _add_new_cells(gradebook, master, notebook)
-    return write_release(folder.course, module, folder.coursedir.db_url), remarks
+                for notebook in marked:
+                    _add_new_cells(gradebook, sources[notebook.name], notebook)
+    return [*remarks, f"`jaxcourse grade {module}` regrades whatever has changed."] if marked else []
 
 
-def _refuse_losses(master: Master, notebook: Notebook) -> None:
-    ending = "Students have marks for it, which nbgrader would lose. Nothing was changed."
-    if notebook.name != master.path.stem:
-        raise CourseError(f"The notebook {notebook.name} was renamed. {ending}")
+def _refuse_losses(cells: Cells, notebook: Notebook) -> None:
     kinds = [
         (notebook.grade_cells, utils.is_grade),
         (notebook.solution_cells, utils.is_solution),
         (notebook.task_cells, utils.is_task),
     ]
     for known, is_of_kind in kinds:
-        present = {grade_id(cell) for cell in master.notebook.cells if is_of_kind(cell)}
+        present = {grade_id(cell) for cell in cells if is_of_kind(cell)}
         if gone := sorted({cell.name for cell in known} - present):
             raise CourseError(
-                f"The cell {gone[0]} was removed, renamed or given another type. {ending} "
+                f"The cell {gone[0]} was removed, renamed or given another type. {_LOSS} "
                 "To drop a test, keep its cell and give it 0 points."
             )
 
 
-def _unscaled_marks(master: Master, notebook: Notebook) -> list[str]:
-    cells = {grade_id(cell): cell for cell in master.notebook.cells}
+def _unscaled_marks(cells: Cells, notebook: Notebook) -> list[str]:
+    by_name = {grade_id(cell): cell for cell in cells}
     remarks = []
     for known in [*notebook.grade_cells, *notebook.task_cells]:
-        points = cells[known.name].metadata.nbgrader.points
+        points = points_of(by_name[known.name])
         if points != known.max_score and any(g.manual_score is not None for g in known.grades):
             remarks.append(
                 f"{known.name} went from {known.max_score:g} to {points:g} points. Its manual "
@@ -62,12 +97,13 @@ def _unscaled_marks(master: Master, notebook: Notebook) -> list[str]:
     return remarks
 
 
-def _add_new_cells(gradebook: Gradebook, master: Master, notebook: Notebook) -> None:
+def _add_new_cells(gradebook: Gradebook, cells: Cells, notebook: Notebook) -> None:
     """nbgrader refuses a new cell once there are submissions, unless its rows are there already."""
-    where = (notebook.name, master.module)
-    cells = {name: cell for cell in master.notebook.cells if (name := grade_id(cell))}
-    for name, cell in cells.items():
-        marked = {"max_score": cell.metadata.nbgrader.get("points"), "cell_type": cell.cell_type}
+    where = (notebook.name, notebook.assignment.name)
+    kinds = (utils.is_grade, utils.is_solution, utils.is_task, utils.is_locked)
+    saved = {str(grade_id(cell)): cell for cell in cells if any(kind(cell) for kind in kinds)}
+    for name, cell in saved.items():
+        marked = {"max_score": points_of(cell), "cell_type": cell.cell_type}
         rows = []
         if utils.is_grade(cell) and name not in {known.name for known in notebook.grade_cells}:
             rows.append((Grade, gradebook.add_grade_cell(name, *where, **marked)))
@@ -80,6 +116,6 @@ def _add_new_cells(gradebook: Gradebook, master: Master, notebook: Notebook) -> 
             gradebook.db.add_all(table(cell_id=added.id, notebook=s) for s in notebook.submissions)
         gradebook.update_or_create_source_cell(name, *where, cell_type=cell.cell_type)
     for source_cell in notebook.source_cells:
-        if source_cell.name not in cells:
+        if source_cell.name not in saved:
             gradebook.db.delete(source_cell)
     gradebook.db.commit()

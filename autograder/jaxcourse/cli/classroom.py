@@ -8,6 +8,8 @@ import typer
 from jaxcourse.cli.printing import say
 from jaxcourse.cli.shared import Assignment, Output, class_folder
 
+Student = Annotated[str, typer.Argument(help="The student's id, or their email address.")]
+
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")],
@@ -49,6 +51,36 @@ def collect(
         for name, why in files:
             say(f"{heading}: {name}: {why}")
     raise typer.Exit(int(bool(result.unmatched)))
+
+
+def extend(
+    assignment: Assignment,
+    student: Student,
+    days: Annotated[
+        float, typer.Option(min=0, max=3650, help="Counted from the due date. 0 takes it back.")
+    ],
+) -> None:
+    """Give a student a later deadline, before or after their work arrives."""
+    from jaxcourse.classroom.lateness import grant_extension
+
+    say("\n".join(grant_extension(class_folder(), assignment, student, days)))
+
+
+def mark(
+    assignment: Assignment,
+    student: Student,
+    points: Annotated[float, typer.Argument(help="Before any late penalty.")],
+) -> None:
+    """Enter the mark for work that cannot be graded, such as a PDF."""
+    from jaxcourse.classroom.lms.roster import student_called
+    from jaxcourse.grading.filing import Filing
+    from jaxcourse.grading.records import Records
+
+    folder = class_folder()
+    student = student_called(folder, student, folder.students(assignment))
+    with folder.gradebook() as gradebook:
+        outcome = Filing(Records(folder, gradebook, assignment)).enter(student, points)
+    say(f"{student} has {outcome.after:g} for {assignment}, after any late penalty.")
 
 
 def report(assignment: Assignment, output: Output = None) -> None:

@@ -15,7 +15,7 @@ from jaxcourse.cli.shared import Assignment, class_folder, course_here, limits_h
 from jaxcourse.errors import CourseError
 
 if TYPE_CHECKING:
-    from jaxcourse.grading.whole_class import Outcome
+    from jaxcourse.grading.filing import Outcome
 
 SYMBOLS = {"passed": "✓", "failed": "✗", "unattempted": "○"}
 
@@ -45,6 +45,10 @@ def check(
 
 def grade(
     assignment: Assignment,
+    students: Annotated[
+        list[str] | None,
+        typer.Option("--student", metavar="ID", help="Only this student. May be repeated."),
+    ] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Also regrade unchanged work.")] = False,
     scheduler: Annotated[
@@ -52,30 +56,39 @@ def grade(
     ] = None,
 ) -> None:
     """Grade submitted/ in parallel. Exit 0: all graded, 1: some not graded, 2: could not start."""
+    from jaxcourse.classroom.lms.roster import student_called
+    from jaxcourse.classroom.lateness import lateness
     from jaxcourse.grading.whole_class import grade_class
 
     folder = class_folder()
-    module = folder.course.master(assignment).parent.name
-    total = len(folder.students(module))
-    if not total:
-        raise CourseError(f"There are no submissions for {module} in submitted/.")
-    graded = grade_class(folder, module, jobs, force, scheduler)
+    folder.require(assignment)
+    handed_in = folder.students(assignment)
+    asked = sorted({student_called(folder, name, handed_in) for name in students or handed_in})
+    if absent := [student for student in asked if student not in handed_in]:
+        raise CourseError(f"{absent[0]} has no submission for {assignment} in submitted/.")
+    if not asked:
+        raise CourseError(f"There are no submissions for {assignment} in submitted/.")
+    graded = grade_class(folder, assignment, jobs, force, scheduler, asked)
     with closing(graded):
-        console = Console(stderr=True)
-        shown = track(graded, f"Grading {module}", total, console=console, refresh_per_second=2)
+        title, console = f"Grading {assignment}", Console(stderr=True)
+        shown = track(graded, title, len(asked), console=console, refresh_per_second=2)
         outcomes = sorted(shown, key=lambda outcome: outcome.student)
-    _summarise(outcomes)
-    raise typer.Exit(int(any(outcome.problem for outcome in outcomes)))
+    _summarise(outcomes, lateness(folder, assignment, [o.student for o in outcomes if o.marks]))
+    raise typer.Exit(int(any(outcome.has_no_mark for outcome in outcomes)))
 
 
-def _summarise(outcomes: list["Outcome"]) -> None:
+def _summarise(outcomes: list["Outcome"], late: dict[str, str]) -> None:
     marks = {outcome.student: outcome.marks for outcome in outcomes if outcome.marks}
     width = max(len(outcome.student) for outcome in outcomes)
     sections = {
         "Autograded points": [(s, f"{m.score:g}/{m.max_score:g}") for s, m in marks.items()],
         "Notes": [(s, note) for s, m in marks.items() for note in m.notes if note not in m.flags],
         "Flagged": [(s, flag) for s, m in marks.items() for flag in m.flags],
-        "Not graded": [(o.student, o.problem) for o in outcomes if o.problem],
+        "Late": list(late.items()),
+        "Changed marks": [(o.student, o.change) for o in outcomes if o.change],
+        "To mark again": [(o.student, o.to_mark_again) for o in outcomes if o.to_mark_again],
+        "Marked by hand": [(o.student, f"{o.after:g}") for o in outcomes if o.by_hand],
+        "Not graded": [(o.student, str(o.problem)) for o in outcomes if o.has_no_mark],
     }
     for heading, rows in sections.items():
         if rows:

@@ -1,5 +1,6 @@
 """Arguments that several commands take."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,7 +29,11 @@ Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to
 def class_folder() -> "ClassFolder":
     from jaxcourse.grading.class_folder import ClassFolder
 
-    return ClassFolder.around(Path.cwd())
+    folder = ClassFolder.around(Path.cwd())
+    if folder.coursedir.groupshared:
+        # Whatever this command writes, another member of the group can then replace.
+        os.umask(os.umask(0o077) & ~0o070)
+    return folder
 
 
 def course_here() -> Course:

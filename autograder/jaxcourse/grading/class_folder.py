@@ -5,8 +5,9 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from nbformat import NotebookNode, from_dict
-from nbgrader.api import Gradebook, MissingEntry
+import nbformat
+from nbformat import NotebookNode
+from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import SAWarning, SQLAlchemyError
 from traitlets.config import Config
@@ -14,7 +15,6 @@ from traitlets.config import Config
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.settings import limits_from, load_config
 from jaxcourse.layout import Course
-from jaxcourse.notebooks.master import Master, grade_id, role_of
 
 # nbgrader's own way of adding a submission sets these off, and they ask nothing of the user.
 warnings.filterwarnings("ignore", category=SAWarning, module="nbgrader")
@@ -34,6 +34,14 @@ class ClassFolder:
             raise CourseError(f"{folder} is not in a class folder. `jaxcourse init DIR` makes one.")
         return cls(course.root)
 
+    def require(self, module: str) -> None:
+        if module not in (known := self.course.modules()):
+            names = ", ".join(known) or "none"
+            raise CourseError(f"There is no assignment called {module!r}. Known: {names}.")
+
+    def source(self, module: str) -> Path:
+        return self._path(self.coursedir.source_directory, ".", module)
+
     def submitted(self, module: str, student: str) -> Path:
         return self._path(self.coursedir.submitted_directory, student, module)
 
@@ -51,13 +59,24 @@ class ClassFolder:
         names = sorted(path.name for path in parent.glob("[!.]*") if path.name not in excluded)
         return [name for name in names if self.submitted(module, name).is_dir()]
 
-    def executed(self, master: Master, student: str) -> NotebookNode | None:
-        """The student's notebook in `autograded/`, if it was this grader that made it."""
-        path = self.autograded(master.module, student) / master.path.name
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            document = json.loads(path.read_bytes())
-            return from_dict(document) if document["metadata"]["jaxcourse"]["stamp"] else None
-        return None
+    def executed(self, module: str, student: str) -> dict[str, NotebookNode]:
+        """The student's notebooks in `autograded/`, by name."""
+        notebooks = {}
+        for path in sorted(self.autograded(module, student).glob("*.ipynb")):
+            with suppress(OSError, ValueError, AttributeError):
+                notebooks[path.stem] = nbformat.v4.to_notebook(json.loads(path.read_bytes()))
+        return notebooks
+
+    def share(self, path: Path) -> None:
+        """With `groupshared`, open `path` to the group, with all in it and the way to it."""
+        if not self.coursedir.groupshared:
+            return
+        above = [parent for parent in path.parents if self.root in parent.parents]
+        for each in (*above, path, *path.rglob("*")):
+            # What belongs to another member of the group was shared by them.
+            with suppress(PermissionError):
+                if not each.is_symlink():
+                    each.chmod(each.stat().st_mode | (0o2770 if each.is_dir() else 0o660))
 
     def private_folders(self) -> list[Path]:
         """What students' code must not read, also if it lies among Python's own folders."""
@@ -75,20 +94,3 @@ class ClassFolder:
 
     def _path(self, step: str, student: str, module: str) -> Path:
         return Path(self.coursedir.format_path(step, student, module))
-
-
-def require_in_step(gradebook: Gradebook, master: Master) -> None:
-    """Marks are filed by cell, so the gradebook must know the cells and points of the master."""
-    cells = [cell for cell in master.notebook.cells if grade_id(cell)]
-    points = {grade_id(c): c.metadata.nbgrader.points for c in cells if c.metadata.nbgrader.grade}
-    answers = {grade_id(cell) for cell in cells if role_of(cell) in ("answer", "written")}
-    with suppress(MissingEntry):
-        known = gradebook.find_notebook(master.path.stem, master.module)
-        if points == {cell.name: cell.max_score for cell in known.grade_cells} and answers == {
-            cell.name for cell in known.solution_cells
-        }:
-            return
-    raise CourseError(
-        f"The gradebook's cells or points for {master.module} are not those in source/. "
-        f"Run `jaxcourse build {master.module}` first."
-    )

@@ -1,94 +1,108 @@
-"""Put the grading path inside `nbgrader autograde` and Formgrader's button."""
+"""Put the grading path inside nbgrader's commands and Formgrader's buttons."""
 
-import os
+from contextlib import closing
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from nbconvert.exporters import NotebookExporter
+from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
-from nbgrader.converters import Autograde, NbGraderException
+from nbgrader.converters import Autograde, BaseConverter, NbGraderException
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder, require_in_step
-from jaxcourse.grading.execution.runner import sandbox_warning, shared_runner
-from jaxcourse.grading.lookahead import Lookahead
-from jaxcourse.grading.scoring.gradebook import save_marks, withdraw_marks
-from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.deadlines import Deadlines
+from jaxcourse.grading.filing import Outcome
 from jaxcourse.grading.settings import load_config
-from jaxcourse.layout import Course
-from jaxcourse.notebooks.master import Master
+from jaxcourse.grading.whole_class import grade_class
 
 
 def name_the_notebook(assignment: str, student: str, notebooks: list[str]) -> None:
-    """nbgrader drops files whose names it does not know. Intake picks the real file later."""
-    folder, course = Path(notebooks[0]).parent, Course(Path.cwd())
-    module = next((part for part in reversed(folder.parts) if part in course.modules()), assignment)
-    notebooks[:] = [str(folder / course.master(module).name)]
+    """The configuration of a class folder from version 0.2 names this hook, so it must import."""
+
+
+def folder_of(converter: BaseConverter) -> ClassFolder:
+    root = Path(converter.coursedir.root)
+    # nbgrader only logs a configuration that fails to load. Stop before a mark is touched.
+    load_config(root)
+    return ClassFolder(root, converter.config)
+
+
+def asked_modules(converter: BaseConverter, folder: ClassFolder) -> list[str]:
+    pattern = converter.coursedir.assignment_id
+    modules = [module for module in folder.course.modules() if fnmatchcase(module, pattern)]
+    if not modules:
+        folder.require(pattern)
+    return modules
+
+
+def refuse(converter: BaseConverter, message: str) -> NoReturn:
+    converter.log.error("%s", message)
+    raise NbGraderException(message) from None
 
 
 class GradingExporter(NotebookExporter):
-    """`Autograde` exports a submission twice. The first time, this takes it down the whole path.
+    """Grades what `Autograde` was asked for, as soon as that makes its exporter.
 
-    Reading is the exporter's job, so no preprocessor could deal with a damaged or renamed file.
+    This is the last point at which nothing has changed yet. `Autograde`'s own loop would delete
+    a graded folder before it knows that it can make a new one, so it is left nothing to do.
     """
 
     def __init__(self, parent: Autograde, **options: Any) -> None:
         super().__init__(parent=parent, **options)
-        root = Path(parent.coursedir.root)
+        self.autograde, parent.assignments = parent, {}
         try:
-            # nbgrader only logs a configuration that fails to load. Stop before a mark is touched.
-            load_config(root)
-            self.folder = ClassFolder(root, self.config)
+            self.folder = folder_of(parent)
+            modules = asked_modules(parent, self.folder)
         except CourseError as error:
-            self.log.error("%s Nothing was graded.", error)
-            raise NbGraderException(str(error)) from None
-        self.autograde = parent
-        self.runs: dict[str, Lookahead] = {}
-        self.warned = False
-
-    def from_filename(
-        self, filename: str, resources: dict[str, Any] | None = None, **options: Any
-    ) -> tuple[Any, dict[str, Any]]:
-        assert resources is not None
-        module, student = (resources["nbgrader"][key] for key in ("assignment", "student"))
-        if os.path.samefile(Path(filename).parent, self.folder.submitted(module, student)):
-            return self.from_notebook_node(self._grade(module, student), resources, **options)
-        return super().from_filename(filename, resources, **options)
-
-    def _grade(self, module: str, student: str) -> NotebookNode:
-        folder = self.folder
-        if module not in self.runs:
-            runner = shared_runner(folder.limits, folder.private_folders())
-            master = Master.load(folder.course, module)
-            self.runs[module] = Lookahead(master, runner, self._to_be_graded(module))
-        master, submitted = self.runs[module].master, folder.submitted(module, student)
-        with folder.gradebook() as gradebook:
+            refuse(parent, f"{error} Nothing was graded.")
+        self.folder.config.Autograde.create_student = parent.create_student
+        problems: list[str] = []
+        for module in modules:
             try:
-                require_in_step(gradebook, master)
-                executed = self.runs[module].run(submitted)
+                problems += self._grade(module)
             except CourseError as error:
-                withdraw_marks(gradebook, master, student)
-                self.log.error("%s was not graded: %s", student, error)
-                raise
-            save_marks(gradebook, master, student, executed)
-        # nbgrader has copied what links point to, and would hand that back with the feedback.
-        for link in filter(Path.is_symlink, submitted.rglob("*")):
-            copy = folder.autograded(module, student) / link.relative_to(submitted)
-            if copy.is_file():
-                copy.unlink()
-        for note in Marks.of(executed).notes:
-            self.log.warning("%s: %s", student, note)
-        if not self.warned and (warning := sandbox_warning(executed)):
-            self.warned = True
-            self.log.warning("%s", warning)
-        return executed
+                problems.append(f"{error} Nothing of {module} was graded.")
+        if problems:
+            refuse(parent, "\n".join(problems))
 
-    def _to_be_graded(self, module: str) -> list[Path]:
-        """The folders that this run of nbgrader is sure not to skip."""
-        folder, asked = self.folder, set(map(Path, self.autograde.assignments))
-        return [
-            folder.submitted(module, student)
-            for student in folder.students(module)
-            if folder.submitted(module, student) in asked
-            and (self.autograde.force or not folder.autograded(module, student).exists())
-        ]
+    def _grade(self, module: str) -> list[str]:
+        pattern, force = self.autograde.coursedir.student_id, self.autograde.force
+        asked = [s for s in self.folder.students(module) if s == pattern or fnmatchcase(s, pattern)]
+        if not asked:
+            return []
+        # Formgrader's button grades one student at each press.
+        graded = grade_class(self.folder, module, None, force, None, asked, len(asked) == 1)
+        with closing(graded):
+            outcomes = [self._reported(module, outcome) for outcome in graded]
+        for warning in {outcome.warning for outcome in outcomes if outcome.warning}:
+            self.log.warning("%s", warning)
+        return [f"{o.student} was not graded: {o.problem}" for o in outcomes if o.has_no_mark]
+
+    def _reported(self, module: str, outcome: Outcome) -> Outcome:
+        student, marks = outcome.student, outcome.marks
+        if marks:
+            ending = " (unchanged)" * outcome.unchanged
+            self.log.info("%s: %g of %g%s", student, marks.score, marks.max_score, ending)
+        notes = marks.notes if marks and not outcome.unchanged else []
+        for remark in filter(None, [*notes, outcome.change, outcome.to_mark_again]):
+            self.log.warning("%s: %s", student, remark)
+        if marks and not outcome.unchanged:
+            notebooks = self.folder.submitted(module, student).glob("*.ipynb")
+            self.autograde.notebooks = sorted(map(str, notebooks))
+            self.autograde.run_post_convert_hook()
+        return outcome
+
+
+class SettlePenalty(Preprocessor):
+    """Before feedback: a manual mark or a new deadline may have changed the late penalty."""
+
+    def preprocess(
+        self, nb: NotebookNode, resources: dict[str, Any]
+    ) -> tuple[NotebookNode, dict[str, Any]]:
+        module, student = (resources["nbgrader"][key] for key in ("assignment", "student"))
+        folder = ClassFolder(Path.cwd(), self.config)
+        with folder.gradebook() as gradebook:
+            Deadlines(folder, gradebook, module).settle(student)
+        return nb, resources

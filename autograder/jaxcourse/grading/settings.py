@@ -2,16 +2,19 @@
 
 import traceback
 from pathlib import Path
+from typing import TypeVar
 
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
 from traitlets import TraitError
-from traitlets.config import Config, PyFileConfigLoader
+from traitlets.config import Config, Configurable, PyFileConfigLoader
 
 from jaxcourse.errors import CourseError
+from jaxcourse.grading.late_policy import LatePolicy
 from jaxcourse.limits import Limits
 
 CONFIG_NAME = "nbgrader_config.py"
+Settings = TypeVar("Settings", bound=Configurable)
 
 
 def load_config(root: Path) -> Config:
@@ -27,6 +30,7 @@ def load_config(root: Path) -> Config:
     config.CourseDirectory.root = str(root)
     try:
         limits_from(config)
+        _checked(LatePolicy, config)
         CourseDirectory(config=config)
     except TraitError as error:
         raise CourseError(f"{root / CONFIG_NAME} has a bad setting: {error}") from None
@@ -34,10 +38,15 @@ def load_config(root: Path) -> Config:
 
 
 def limits_from(config: Config) -> Limits:
-    known = Limits.class_trait_names(config=True)
-    if unknown := sorted(set(config.Limits) - set(known)):
-        raise TraitError(f"there is no Limits.{unknown[0]}; there are {', '.join(known)}.")
-    return Limits(config=config)
+    return _checked(Limits, config)
+
+
+def _checked(kind: type[Settings], config: Config) -> Settings:
+    """traitlets only warns of a misspelt name, and the default would then decide marks."""
+    name, known = kind.__name__, kind.class_trait_names(config=True)
+    if unknown := sorted(set(config[name]) - set(known)):
+        raise TraitError(f"there is no {name}.{unknown[0]}; there are {', '.join(known)}.")
+    return kind(config=config)
 
 
 def describe(error: BaseException) -> str:

@@ -1,61 +1,48 @@
-"""Grade all of a class's submissions side by side."""
+"""Grade a class's submissions side by side. Both grading commands and Formgrader come here."""
 
 import os
-import shutil
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from dataclasses import dataclass
-from datetime import datetime
-from pathlib import Path
-
-import nbformat
-from nbformat import NotebookNode
-from nbgrader.api import Gradebook, MissingEntry
-from nbgrader.preprocessors import AssignLatePenalties
-from nbgrader.utils import parse_utc, rmtree
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder, require_in_step
+from jaxcourse.grading.assignments import Assignment, load_assignment
+from jaxcourse.grading.class_folder import ClassFolder
 from jaxcourse.grading.execution.cluster import Cluster
-from jaxcourse.grading.execution.runner import Runner, sandbox_warning, solution_job
-from jaxcourse.grading.intake.submission import BOOKKEEPING, Job, job_for_folder, stamp
-from jaxcourse.grading.scoring.gradebook import save_marks, withdraw_marks
-from jaxcourse.grading.scoring.marks import Marks
-from jaxcourse.notebooks.files import write_files
-from jaxcourse.notebooks.master import Master
+from jaxcourse.grading.execution.runner import Runner, sandbox_warning, shared_runner
+from jaxcourse.grading.filing import Filing, Outcome
+from jaxcourse.grading.intake.submission import Job
+from jaxcourse.grading.records import Records
+from jaxcourse.grading.scoring.gradebook import Executed
+from jaxcourse.grading.stamps import work_in
 
-
-@dataclass
-class Outcome:
-    """Either `marks`, or the `problem` that kept the submission from being graded."""
-
-    student: str
-    marks: Marks | None = None
-    problem: str | None = None
-    unchanged: bool = False
-    warning: str | None = None
+Jobs = dict[str, Job]
 
 
 class Cores:
     """The run step on this machine. Each thread only waits for a process."""
 
-    def __init__(self, folder: ClassFolder, solution: Job, jobs: int | None) -> None:
+    def __init__(
+        self, folder: ClassFolder, assignment: Assignment, jobs: int | None, stay_warm: bool
+    ) -> None:
         usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
         self.width = jobs or len(usable) or os.cpu_count() or 1
-        self.runner, self.solution = Runner(folder.limits, folder.private_folders()), solution
+        self.solution, self.stay_warm = assignment.solution, stay_warm
+        make = shared_runner if stay_warm else Runner
+        self.runner = make(folder.limits, folder.private_folders())
         self.pool = ThreadPoolExecutor(self.width)
 
-    def submit(self, job: Job) -> Future[NotebookNode]:
-        return self.pool.submit(self._run, job)
+    def submit_all(self, jobs: Jobs) -> Future[Executed]:
+        return self.pool.submit(self._run, jobs)
 
-    def _run(self, job: Job) -> NotebookNode:
+    def _run(self, jobs: Jobs) -> Executed:
         self.runner.warm_up(self.solution)
-        return self.runner.run(job)
+        return {name: self.runner.run(job) for name, job in jobs.items()}
 
     def close(self) -> None:
         self.pool.shutdown(wait=False, cancel_futures=True)
-        self.runner.close()
+        if not self.stay_warm:
+            self.runner.close()
 
 
 def grade_class(
@@ -64,123 +51,68 @@ def grade_class(
     jobs: int | None = None,
     force: bool = False,
     scheduler: str | None = None,
+    students: list[str] | None = None,
+    stay_warm: bool = False,
 ) -> Generator[Outcome, None, None]:
-    """One outcome for each submission, as it is ready. Unchanged work is not run again."""
-    master = Master.load(folder.course, module)
-    solution = solution_job(master)
-    workers = (
-        Cluster(scheduler, folder.limits, solution) if scheduler else Cores(folder, solution, jobs)
-    )
-    with closing(workers), folder.gradebook() as gradebook:
-        require_in_step(gradebook, master)
-        filing = _Filing(folder, master, gradebook)
-        running: dict[Future[NotebookNode], tuple[str, Job]] = {}
+    """One outcome for each submission, as it is ready. Unchanged work is not run again.
+
+    A failure that is not the submission's leaves that student's marks as they were.
+    With `stay_warm`, the next call in this process starts sooner.
+    """
+    with folder.gradebook() as gradebook:
+        filing = Filing(Records(folder, gradebook, module))
+        assignment = load_assignment(folder, module)
+        may_add = folder.config.Autograde.get("create_student") is not False
+        workers = (
+            Cluster(scheduler, folder.limits, assignment.solution)
+            if scheduler
+            else Cores(folder, assignment, jobs, stay_warm)
+        )
+        running: dict[Future[Executed], tuple[str, str, Jobs]] = {}
+
+        def start(student: str) -> Outcome | None:
+            submitted = folder.submitted(module, student)
+            filing.deadlines.timing(student)
+            # Taken first: files that change while they are read are then out of date.
+            work = work_in(submitted)
+            if not force and (earlier := filing.unchanged(student, work)):
+                return earlier
+            filing.enrol(student, may_add)
+            try:
+                own = assignment.jobs(submitted)
+            except CourseError as error:
+                return filing.cannot_be_graded(student, work, str(error))
+            running[workers.submit_all(own)] = student, work, own
+            return None
 
         def finish_some() -> Iterator[Outcome]:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                student, job = running.pop(future)
+                student, work, own = running.pop(future)
                 try:
                     executed = future.result()
                 except Exception as error:
-                    yield filing.not_graded(student, error)
-                else:
-                    yield filing.graded(student, job, executed)
+                    yield _failure(student, error)
+                    continue
+                files = {name: data for job in own.values() for name, data in job.files.items()}
+                outcome = filing.graded(student, work, executed, files)
+                outcome.warning = next(filter(None, map(sandbox_warning, executed.values())), None)
+                yield outcome
 
-        for student in folder.students(module):
-            if not force and (earlier := filing.unchanged(student)):
-                yield earlier
-                continue
-            try:
-                filing.enrol(student)
-                job = job_for_folder(master, folder.submitted(module, student), folder.limits)
-            except (CourseError, OSError) as error:
-                yield filing.not_graded(student, error)
-                continue
-            running[workers.submit(job)] = student, job
-            # A short queue keeps every core busy, and memory flat however large the class.
-            if len(running) > 2 * workers.width:
+        with closing(workers):
+            for student in folder.students(module) if students is None else students:
+                try:
+                    outcome = start(student)
+                except (CourseError, OSError) as error:
+                    outcome = _failure(student, error)
+                if outcome:
+                    yield outcome
+                # A short queue keeps every core busy, and memory flat however large the class.
+                if len(running) > 2 * workers.width:
+                    yield from finish_some()
+            while running:
                 yield from finish_some()
-        while running:
-            yield from finish_some()
 
 
-class _Filing:
-    """Writes the gradebook and `autograded/`.
-
-    A student's folder in `autograded/` is removed before their marks change, and appears whole
-    afterwards. So wherever a run is killed, the next one sees what is left to do.
-    """
-
-    def __init__(self, folder: ClassFolder, master: Master, gradebook: Gradebook) -> None:
-        self.folder, self.master, self.gradebook = folder, master, gradebook
-        self.module = master.module
-
-    def unchanged(self, student: str) -> Outcome | None:
-        executed = self.folder.executed(self.master, student)
-        current = executed and stamp(self.master, self.folder.submitted(self.module, student))
-        if executed is None or executed.metadata.jaxcourse.stamp != current:
-            return None
-        try:
-            self.gradebook.find_submission(self.module, student)
-        except MissingEntry:
-            return None
-        return Outcome(student, Marks.of(executed), unchanged=True)
-
-    def enrol(self, student: str) -> None:
-        self._timestamp(student)
-        try:
-            self.gradebook.find_student(student)
-        except MissingEntry:
-            if self.folder.config.Autograde.get("create_student") is False:
-                raise CourseError("This student is not in the gradebook.") from None
-            self.gradebook.add_student(student)
-
-    def graded(self, student: str, job: Job, executed: NotebookNode) -> Outcome:
-        target = self._remove_autograded(student)
-        timestamp = self._timestamp(student)
-        submission = self.gradebook.update_or_create_submission(
-            self.module, student, timestamp=timestamp
-        )
-        save_marks(self.gradebook, self.master, student, executed)
-        if timestamp and (submission.total_seconds_late or submission.late_submission_penalty):
-            names = {
-                "assignment": self.module,
-                "notebook": self.master.path.stem,
-                "student": student,
-            }
-            resources = {"nbgrader": names | {"db_url": self.folder.coursedir.db_url}}
-            AssignLatePenalties(config=self.folder.config).preprocess(executed, resources)
-
-        files = job.files | {self.master.path.name: nbformat.v4.writes(executed).encode()}
-        records = (self.folder.submitted(self.module, student) / name for name in BOOKKEEPING)
-        files |= {path.name: path.read_bytes() for path in records if path.is_file()}
-        write_files(_beside(target), files)
-        _beside(target).rename(target)
-        return Outcome(student, Marks.of(executed), warning=sandbox_warning(executed))
-
-    def not_graded(self, student: str, error: Exception) -> Outcome:
-        self._remove_autograded(student)
-        withdraw_marks(self.gradebook, self.master, student)
-        is_plain = isinstance(error, CourseError)
-        return Outcome(
-            student, problem=str(error) if is_plain else f"{type(error).__name__}: {error}"
-        )
-
-    def _remove_autograded(self, student: str) -> Path:
-        target = self.folder.autograded(self.module, student)
-        shutil.rmtree(_beside(target), ignore_errors=True)
-        if target.exists():
-            rmtree(str(target.rename(_beside(target))))
-        return target
-
-    def _timestamp(self, student: str) -> datetime | None:
-        path = self.folder.submitted(self.module, student) / "timestamp.txt"
-        try:
-            text = path.read_text(encoding="utf-8-sig").strip() if path.is_file() else ""
-            return parse_utc(text) if text else None
-        except (ValueError, OverflowError):
-            raise CourseError("timestamp.txt does not hold a date and time.") from None
-
-
-def _beside(target: Path) -> Path:
-    return target.with_name(f".{target.name}.partial")
+def _failure(student: str, error: Exception) -> Outcome:
+    cause = str(error) if isinstance(error, CourseError) else f"{type(error).__name__}: {error}"
+    return Outcome(student, problem=f"{cause} (The gradebook was left as it was.)")

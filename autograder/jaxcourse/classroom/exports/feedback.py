@@ -17,8 +17,8 @@ def write_feedback(folder: ClassFolder, module: str, target: Path) -> list[str]:
     """Returns what to tell the instructor."""
     master = Master.load(folder.course, module)
     with folder.gradebook() as gradebook:
-        handed_in = [s for s in standings(folder, gradebook, master) if s.status != "not submitted"]
-    ready = [standing for standing in handed_in if standing.status == "graded"]
+        handed_in = [s for s in standings(folder, gradebook, module) if s.status != "not submitted"]
+    ready = [standing for standing in handed_in if standing.status == "graded" and standing.marks]
     if not ready:
         raise CourseError(f"No submission of {module} is fully marked yet.")
     config = copy.deepcopy(folder.config)

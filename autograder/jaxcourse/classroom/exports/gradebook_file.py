@@ -17,8 +17,8 @@ from jaxcourse.classroom.lms.tables import (
 )
 from jaxcourse.classroom.standing import Standing, standings, tally
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder, require_in_step
-from jaxcourse.notebooks.master import Master
+from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.records import Records
 
 # Canvas computes these for each group of assignments.
 _TOTALS = re.compile(r"(current|final)(score|points|grade)$")
@@ -30,12 +30,12 @@ def fill_in(
     """A cell without a mark keeps what it had. Returns what to tell the instructor."""
     if target.exists() and source.exists() and target.samefile(source):
         raise CourseError(f"{target} is the LMS's own file. Name another with --output.")
-    master, table = Master.load(folder.course, module), read_table(source)
+    table = read_table(source)
     place, people = _marks_column(table, module, column), people_in(table)
     with folder.gradebook() as gradebook:
-        require_in_step(gradebook, master)
+        Records(folder, gradebook, module)
         ours = gradebook.find_assignment(module).max_score
-        handed_in = [s for s in standings(folder, gradebook, master) if s.status != "not submitted"]
+        handed_in = [s for s in standings(folder, gradebook, module) if s.status != "not submitted"]
     matched, remarks = _match(handed_in, people, source)
     possible = next((row[place] for row in table.rows if is_points_row(row)), "")
     for person in people:

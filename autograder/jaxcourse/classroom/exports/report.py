@@ -42,7 +42,7 @@ class CommonMistake:
 def write_report(folder: ClassFolder, module: str, target: Path) -> None:
     master = Master.load(folder.course, module)
     with folder.gradebook() as gradebook:
-        everyone = standings(folder, gradebook, master)
+        everyone = standings(folder, gradebook, module)
     graded = {standing.student: standing.marks for standing in everyone if standing.marks}
     if not graded:
         raise CourseError(f"Nothing is graded yet. Run `jaxcourse grade {module}` first.")
@@ -86,7 +86,7 @@ def _common_mistakes(
     sections = {e.name: _section(master.course.root, e, target) for e in master.exercises}
     mistakes: dict[tuple[str, str], CommonMistake] = {}
     for student in students:
-        executed = folder.executed(master, student)
+        executed = folder.executed(master.module, student).get(master.path.stem)
         for cell in executed.cells if executed else []:
             test = cell.metadata.get("jaxcourse", {})
             if test.get("status") == "failed" and test.get("cause"):

@@ -12,6 +12,7 @@ from nbgrader.api import Gradebook
 from jaxcourse.classroom.lms.origin import Origin
 from jaxcourse.classroom.lms.tables import EMAIL_HEADERS, ID_HEADERS, Table, key, read_table
 from jaxcourse.errors import CourseError
+from jaxcourse.grading.class_folder import ClassFolder
 
 MOODLE_PREFIX = "moodle-"
 
@@ -139,3 +140,13 @@ def enrol(gradebook: Gradebook, path: Path) -> Directory:
         gradebook.update_or_create_student(student, **{k: v for k, v in details.items() if v})
         directory.add(student, person.id, person.aliases)
     return directory
+
+
+def student_called(folder: ClassFolder, name: str, others: Iterable[str] = ()) -> str:
+    """The id of one who may be named by their email or their LMS's id. An unknown name stays."""
+    if name in others:
+        return name
+    with folder.gradebook() as gradebook:
+        if any(student.id == name for student in gradebook.students):
+            return name
+        return Directory.of(gradebook).by_alias.find(name) or name

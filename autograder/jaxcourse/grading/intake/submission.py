@@ -1,6 +1,5 @@
 """Find the notebook and the side files in the folder that a student handed in."""
 
-import hashlib
 import re
 import sys
 from contextlib import suppress
@@ -42,22 +41,7 @@ def job_for_folder(master: Master, folder: Path, limits: Limits) -> Job:
         raise CourseError(f"The submission has more than {MOST_FILES} files.")
     notebook = _choose_notebook(master, paths, limits, remarks)
     files = side_files(folder, paths, limits, remarks) | master.side_files
-    job = Job(intake(master, notebook, remarks), files)
-    job.notebook.metadata.jaxcourse.stamp = stamp(master, folder)
-    return job
-
-
-def stamp(master: Master, folder: Path) -> str:
-    """Changes when the submission or the assignment does, and so says when to regrade."""
-    digest = hashlib.sha256(master.digest.encode())
-    for path in files_in(folder):
-        try:
-            with path.open("rb") as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError:
-            content = "unreadable"
-        digest.update(ascii((path.relative_to(folder).as_posix(), content)).encode())
-    return digest.hexdigest()
+    return Job(intake(master, notebook, remarks), files)
 
 
 def files_in(folder: Path) -> list[Path]:

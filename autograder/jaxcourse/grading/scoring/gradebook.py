@@ -1,48 +1,94 @@
-"""Score: write an executed notebook's marks into nbgrader's gradebook."""
+"""Score: put executed notebooks' marks on a submission's rows. The caller commits."""
 
-from contextlib import suppress
+from collections import defaultdict
 
 from nbformat import NotebookNode
 from nbgrader import utils
-from nbgrader.api import Comment, Grade, Gradebook, MissingEntry, SubmittedNotebook
+from nbgrader.api import SubmittedAssignment
 
-from jaxcourse.grading.scoring.marks import points_earned
-from jaxcourse.notebooks.master import Master, grade_id, role_of
+from jaxcourse.grading.scoring.manual_marks import Cell, Marking
+from jaxcourse.grading.scoring.marks import Marks, points_earned
+from jaxcourse.notebooks.master import grade_id, role_of
+
+Executed = dict[str, NotebookNode]
 
 
-def save_marks(gradebook: Gradebook, master: Master, student: str, executed: NotebookNode) -> None:
-    """In one transaction. Manual marks and comments stay as they are."""
-    submission = gradebook.find_submission_notebook(master.path.stem, master.module, student)
-    cells = {grade_id(cell): cell for cell in executed.cells}
-    names = {
-        cell.id: cell.name
-        for kind in ("grade_cells", "solution_cells", "task_cells")
-        for cell in getattr(submission.notebook, kind)
+def cells_of(submission: SubmittedAssignment) -> dict[str, Cell]:
+    """By `notebook/cell`."""
+    cells: dict[str, Cell] = defaultdict(Cell)
+    for submitted in submission.notebooks:
+        notebook = submitted.notebook
+        known = (*notebook.grade_cells, *notebook.solution_cells, *notebook.task_cells)
+        keys = {cell.id: f"{notebook.name}/{cell.name}" for cell in known}
+        for grade in submitted.grades:
+            cells[keys[grade.cell_id]].grade = grade
+        for comment in submitted.comments:
+            cells[keys[comment.cell_id]].comment = comment
+    return dict(cells)
+
+
+def by_key(executed: Executed) -> dict[str, NotebookNode]:
+    return {
+        f"{name}/{grade_id(cell)}": cell
+        for name, notebook in executed.items()
+        for cell in notebook.cells
+        if grade_id(cell)
     }
-    for grade in _rows(gradebook, Grade, submission):
-        cell = cells[names[grade.cell_id]]
-        if role_of(cell) == "test":
-            grade.auto_score = points_earned(cell)
-        else:
-            grade.auto_score = 0 if _is_blank(cell) else None
-        # This is nbgrader's own rule.
-        grade.needs_manual_grade = grade.manual_score is not None or grade.auto_score is None
-    for comment in _rows(gradebook, Comment, submission):
-        comment.auto_comment = "No response." if _is_blank(cells[names[comment.cell_id]]) else None
-    gradebook.db.commit()
 
 
-def withdraw_marks(gradebook: Gradebook, master: Master, student: str) -> None:
+def save_marks(
+    cells: dict[str, Cell], executed: Executed, marking: Marking, behind: dict[str, list[str]]
+) -> None:
+    """`behind` has the answers that each cell judges."""
+    found = by_key(executed)
+    for key, cell in cells.items():
+        if grade := cell.grade:
+            # As in nbgrader, a missing notebook earns 0, and a missing cell goes to the marker.
+            missing = None if key.partition("/")[0] in executed else 0
+            grade.auto_score = _auto_score(found[key]) if key in found else missing
+            is_open = grade.auto_score is None or key in marking.returned
+            grade.needs_manual_grade = is_open and grade.manual_score is None
+        if comment := cell.comment:
+            # A test has no comment box, so its answer's speaks for it.
+            tests = [other for other in cells if other != key and behind[other][-1:] == [key]]
+            remarks = [
+                "No response." if key in found and _is_blank(found[key]) else "",
+                marking.reminder(key, "this answer"),
+                *(marking.reminder(test, f"the test {test.partition('/')[2]}") for test in tests),
+            ]
+            comment.auto_comment = " ".join(filter(None, remarks)) or None
+
+
+def withdraw_marks(cells: dict[str, Cell]) -> None:
     """Work that cannot be graded has no automatic marks: neither zeros nor an earlier file's."""
-    with suppress(MissingEntry):
-        submission = gradebook.find_submission_notebook(master.path.stem, master.module, student)
-        for grade in _rows(gradebook, Grade, submission):
-            grade.auto_score, grade.needs_manual_grade = None, True
-        gradebook.db.commit()
+    for cell in cells.values():
+        if grade := cell.grade:
+            grade.auto_score, grade.needs_manual_grade = None, grade.manual_score is None
 
 
-def _rows(gradebook: Gradebook, table: type, submission: SubmittedNotebook) -> list:
-    return gradebook.db.query(table).filter_by(notebook_id=submission.id).all()
+def automatic_marks(module: str, executed: Executed) -> Marks:
+    """With exercises only for an assignment in this course's own form."""
+    facts = [notebook.metadata.get("jaxcourse", {}) for notebook in executed.values()]
+    if len(facts) == 1 and facts[0].get("exercises"):
+        return Marks.of(*executed.values())
+    tests = [cell for cell in by_key(executed).values() if role_of(cell) == "test"]
+    flags, notes = ([text for f in facts for text in f.get(kind, [])] for kind in ("flags", "notes"))
+    return Marks(
+        module,
+        sum(_auto_score(test) or 0 for test in tests),
+        sum(test.metadata.nbgrader.points for test in tests),
+        list(dict.fromkeys([*flags, *notes])),
+        list(dict.fromkeys(flags)),
+        [],
+    )
+
+
+def _auto_score(cell: NotebookNode) -> float | None:
+    if utils.is_task(cell):
+        return None
+    if role_of(cell) == "test" and "status" in cell.metadata.get("jaxcourse", {}):
+        return points_earned(cell)
+    return utils.determine_grade(cell)[0]
 
 
 def _is_blank(cell: NotebookNode) -> bool:

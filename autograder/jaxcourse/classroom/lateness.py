@@ -1,0 +1,55 @@
+"""Tell the instructor about deadlines: who was late, what it cost, and what an extension did."""
+
+import math
+from datetime import timedelta
+
+from jaxcourse.classroom.lms.origin import origin_of
+from jaxcourse.classroom.lms.roster import student_called
+from jaxcourse.classroom.marks_out import known_assignment
+from jaxcourse.errors import CourseError
+from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.deadlines import Deadlines
+from jaxcourse.grading.records import submission_of
+from jaxcourse.grading.times import show_time
+
+
+def lateness(folder: ClassFolder, module: str, students: list[str]) -> dict[str, str]:
+    """A line for each of these graded students who was late."""
+    lines = {}
+    with folder.gradebook() as gradebook:
+        deadlines = Deadlines(folder, gradebook, module)
+        for student in students:
+            timing, origin = deadlines.timing(student), origin_of(folder, module, student)
+            if timing.due and timing.seconds_late:
+                penalty = gradebook.find_submission(module, student).late_submission_penalty
+                cost = f"{round(penalty, 2):g} points off" if penalty else "no penalty"
+                delay = timedelta(seconds=math.ceil(timing.seconds_late))
+                lines[student] = f"{delay} after {show_time(timing.due, deadlines.zone)}: {cost}."
+            elif origin and origin.late and (missing := timing.missing):
+                lines[student] = f"The LMS says late. No penalty was applied: there is no {missing}."
+    return lines
+
+
+def grant_extension(folder: ClassFolder, module: str, name: str, days: float) -> list[str]:
+    """Returns what to tell the instructor."""
+    folder.require(module)
+    if not math.isfinite(days):
+        raise CourseError("--days needs a number.")
+    handed_in = folder.students(module)
+    student = student_called(folder, name, handed_in)
+    with folder.gradebook() as gradebook:
+        if not known_assignment(gradebook, module):
+            raise CourseError(f"Run `jaxcourse build {module}` first: the gradebook lacks it.")
+        deadlines = Deadlines(folder, gradebook, module)
+        submission = submission_of(gradebook, module, student)
+        before = submission.late_submission_penalty if submission else 0
+        due = deadlines.extend(student, days)
+        lines = [f"{student}'s deadline for {module} is {show_time(due, deadlines.zone)}."]
+        if submission and (after := submission.late_submission_penalty) != before:
+            lines.append(f"The late penalty went from {round(before, 2):g} to {round(after, 2):g}.")
+        if student not in [*handed_in, *(known.id for known in gradebook.students)]:
+            lines.append(
+                f"The class has no student called {student} yet. If that is a slip, "
+                "take the extension back with --days 0."
+            )
+    return lines

@@ -1,0 +1,113 @@
+"""Late penalties, from the due date, the extension and the policy as they are now."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from nbgrader.api import Gradebook, SubmittedAssignment
+from nbgrader.preprocessors import AssignLatePenalties
+
+from jaxcourse.errors import CourseError
+from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.ledger import Entry, read_entry, write_entry
+from jaxcourse.grading.records import submission_of
+from jaxcourse.grading.times import class_zone, read_time
+
+TIMESTAMP = "timestamp.txt"
+
+
+@dataclass
+class Timing:
+    """In UTC. `due` includes the student's extension."""
+
+    handed_in: datetime | None
+    due: datetime | None
+
+    @property
+    def missing(self) -> str | None:
+        """What keeps us from knowing whether the work was late."""
+        if self.handed_in is None:
+            return "time of handing in"
+        return "due date" if self.due is None else None
+
+    @property
+    def seconds_late(self) -> float:
+        if self.handed_in is None or self.due is None:
+            return 0
+        return max(0, (self.handed_in - self.due).total_seconds())
+
+
+class Deadlines:
+    def __init__(self, folder: ClassFolder, gradebook: Gradebook, module: str) -> None:
+        self.folder, self.gradebook, self.module = folder, gradebook, module
+        self.zone = class_zone(folder.config)
+        self.due: datetime | None = gradebook.find_assignment(module).duedate
+        penalties = AssignLatePenalties(config=folder.config)
+        penalties.init_plugin()
+        self.policy = penalties.plugin_inst
+
+    def timing(self, student: str) -> Timing:
+        """Raises CourseError if the time of handing in cannot be read."""
+        submission, entry = submission_of(self.gradebook, self.module, student), self._entry(student)
+        extension = submission.extension if submission else None
+        if entry.extension_seconds is not None:
+            extension = timedelta(seconds=entry.extension_seconds)
+        due = self.due and self.due + (extension or timedelta())
+        return Timing(self._handed_in(student, submission), due)
+
+    def penalties(self, submission: SubmittedAssignment, timing: Timing) -> list[float | None]:
+        """For each notebook, by nbgrader's rule: never below 0, nor above the notebook's score."""
+        if not timing.seconds_late:
+            return [None] * len(submission.notebooks)
+        penalties = []
+        for notebook in submission.notebooks:
+            late = (submission.student_id, notebook.score, timing.seconds_late)
+            penalty = self.policy.late_submission_penalty(*late)
+            penalties.append(penalty and max(0, min(penalty, notebook.score)))
+        return penalties
+
+    def settle(self, student: str) -> None:
+        """Write the time, the extension and the penalties where nbgrader's own views read them."""
+        submission, entry = submission_of(self.gradebook, self.module, student), self._entry(student)
+        if submission is None:
+            return
+        timing = self.timing(student)
+        submission.timestamp = timing.handed_in
+        # nbgrader cannot read a submission that has an extension and no due date.
+        if entry.extension_seconds is not None and self.due:
+            submission.extension = timedelta(seconds=entry.extension_seconds) or None
+            entry.extension_seconds = None
+            write_entry(self.gradebook, self.module, student, entry)
+        penalties = self.penalties(submission, timing)
+        for notebook, penalty in zip(submission.notebooks, penalties, strict=True):
+            notebook.late_submission_penalty = penalty
+        self.gradebook.db.commit()
+
+    def extend(self, student: str, days: float) -> datetime:
+        """The student's deadline becomes the due date plus `days`."""
+        if self.due is None:
+            raise CourseError(
+                f"{self.module} has no due date to extend. Set one in Formgrader, or with `nbgrader "
+                f'db assignment add {self.module} --duedate "YYYY-MM-DD 23:59:00 Europe/Paris"`.'
+            )
+        self.timing(student)
+        entry = self._entry(student)
+        entry.extension_seconds = timedelta(days=days).total_seconds()
+        write_entry(self.gradebook, self.module, student, entry)
+        self.gradebook.db.commit()
+        self.settle(student)
+        return self.due + timedelta(days=days)
+
+    def _entry(self, student: str) -> Entry:
+        return read_entry(self.gradebook, self.module, student) or Entry()
+
+    def _handed_in(self, student: str, submission: SubmittedAssignment | None) -> datetime | None:
+        submitted = self.folder.submitted(self.module, student)
+        if not submitted.is_dir():
+            return submission.timestamp if submission else None
+        path = submitted / TIMESTAMP
+        text = path.read_text("utf-8-sig", "replace").strip() if path.is_file() else ""
+        try:
+            # As in nbgrader, a timestamp that names no zone is in UTC.
+            return read_time(text, self.zone, bare=UTC) if text else None
+        except CourseError as error:
+            raise CourseError(f"{TIMESTAMP}: {str(error).rstrip('.')}.") from None

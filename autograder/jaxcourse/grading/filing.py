@@ -1,0 +1,191 @@
+"""Write one assignment's results into the gradebook and `autograded/`.
+
+A student's folder in `autograded/` is removed before their marks change, and appears whole
+afterwards. So wherever a run is killed, the next one sees what is left to do.
+"""
+
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import nbformat
+from nbgrader.api import MissingEntry
+
+from jaxcourse.errors import CourseError
+from jaxcourse.grading.deadlines import Deadlines
+from jaxcourse.grading.intake.submission import BOOKKEEPING
+from jaxcourse.grading.ledger import Entry, write_entry
+from jaxcourse.grading.records import Records
+from jaxcourse.grading.scoring.gradebook import (
+    Executed,
+    automatic_marks,
+    cells_of,
+    save_marks,
+    withdraw_marks,
+)
+from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.grading.stamps import work_in
+from jaxcourse.notebooks.files import write_files
+
+
+@dataclass
+class Outcome:
+    """Either automatic `marks`, or the `problem` that kept the submission from being graded.
+
+    `before` and `after` are the gradebook's totals, with manual marks and late penalties.
+    `returned` names the cells whose manual marks were for other text.
+    """
+
+    student: str
+    marks: Marks | None = None
+    problem: str | None = None
+    unchanged: bool = False
+    warning: str | None = None
+    before: float | None = None
+    after: float | None = None
+    returned: list[str] = field(default_factory=list)
+    by_hand: bool = False
+
+    @property
+    def has_no_mark(self) -> bool:
+        return bool(self.problem) and not self.by_hand
+
+    @property
+    def change(self) -> str | None:
+        if self.before is None or self.before == self.after:
+            return None
+        return f"{self.before:g} -> {'no mark' if self.after is None else format(self.after, 'g')}"
+
+    @property
+    def to_mark_again(self) -> str | None:
+        cells = ", ".join(self.returned)
+        return f"The work changed after it was marked by hand: {cells}" if cells else None
+
+
+class Filing:
+    def __init__(self, records: Records) -> None:
+        self.records, self.deadlines = records, Deadlines(records.folder, records.gradebook, records.module)
+        self.folder, self.gradebook, self.module = records.folder, records.gradebook, records.module
+
+    def unchanged(self, student: str, work: str) -> Outcome | None:
+        """If no run is needed, bring the late penalty up to date."""
+        entry = self.records.entry(student)
+        if not entry.stamp or entry.stamp.grader != self.records.stamp.grader:
+            return None
+        if self.records.change(student, entry, work) or not self.records.submission(student):
+            return None
+        if not (executed := self.folder.executed(self.module, student)):
+            return None
+        marks = automatic_marks(self.module, executed)
+        outcome = Outcome(student, marks, unchanged=True, before=self._total(student))
+        self._copy_bookkeeping(student, self.folder.autograded(self.module, student))
+        return self._settled(outcome)
+
+    def enrol(self, student: str, may_add: bool) -> None:
+        try:
+            self.gradebook.find_student(student)
+        except MissingEntry:
+            if not may_add:
+                raise CourseError(f"{student} is not in the gradebook.") from None
+            self.gradebook.add_student(student)
+
+    def graded(
+        self, student: str, work: str, executed: Executed, files: dict[str, bytes]
+    ) -> Outcome:
+        marks = automatic_marks(self.module, executed)
+        outcome = Outcome(student, marks, before=self._total(student))
+        target = self.folder.autograded(self.module, student)
+        ready = _beside(target, "partial")
+        written = {f"{n}.ipynb": nbformat.v4.writes(nb).encode() for n, nb in executed.items()}
+        write_files(ready, files | written)
+        self._copy_bookkeeping(student, ready)
+
+        entry = self._clear(student)
+        cells = cells_of(self.gradebook.update_or_create_submission(self.module, student))
+        entry.marking.follow(cells, self.records.texts(executed), entry.work != work)
+        save_marks(cells, executed, entry.marking, self.records.behind)
+        entry.work, entry.stamp, entry.problem = work, self.records.stamp, ""
+        entry.marking.entered = None
+        self._commit(student, entry)
+        ready.rename(target)
+        outcome.returned = [key.partition("/")[2] for key in entry.marking.returned]
+        return self._settled(outcome)
+
+    def cannot_be_graded(self, student: str, work: str, problem: str) -> Outcome:
+        """The marks of earlier files go. A mark that was entered for these files stays."""
+        outcome = Outcome(student, problem=problem, before=self._total(student))
+        entry, submission = self._clear(student), self.records.submission(student)
+        cells = cells_of(submission) if submission else {}
+        resubmitted = entry.work != work
+        kept = {} if resubmitted else entry.marking.texts
+        entry.marking.follow(cells, dict.fromkeys(self.records.behind, work) | kept, resubmitted)
+        withdraw_marks(cells)
+        entry.work, entry.stamp, entry.problem = work, None, problem
+        self._commit(student, entry)
+        outcome = self._settled(outcome)
+        outcome.by_hand = outcome.after is not None
+        return outcome
+
+    def enter(self, student: str, points: float) -> Outcome:
+        """One mark for the whole work. The gradebook has marks by cell only, so it is spread."""
+        most = self.gradebook.find_assignment(self.module).max_score
+        if not 0 <= points <= most or not most:
+            raise CourseError(f"A mark for {self.module} lies between 0 and {most:g}.")
+        work = work_in(self.folder.submitted(self.module, student))
+        entry = self.records.entry(student)
+        if entry.stamp and not self.records.change(student, entry, work):
+            raise CourseError(f"{student}'s work is graded. Change its marks in Formgrader.")
+        self.deadlines.timing(student)
+        self.enrol(student, may_add=self.folder.submitted(self.module, student).is_dir())
+        problem = (entry.work == work and entry.problem) or "It was not graded automatically."
+        outcome = self.cannot_be_graded(student, work, problem)
+        submission = self.gradebook.update_or_create_submission(self.module, student)
+        for cell in cells_of(submission).values():
+            if grade := cell.grade:
+                grade.manual_score, grade.extra_credit = points * grade.max_score / most, None
+                grade.needs_manual_grade = False
+        entry = self.records.entry(student)
+        entry.marking.entered = points
+        self._commit(student, entry)
+        return self._settled(outcome)
+
+    def _clear(self, student: str) -> Entry:
+        """Remove the graded notebooks, once the ledger knows which texts they held."""
+        entry, target = self.records.entry(student), self.folder.autograded(self.module, student)
+        if target.exists():
+            self._commit(student, entry)
+            shutil.rmtree(target.rename(_beside(target, "old")), ignore_errors=True)
+        return entry
+
+    def _commit(self, student: str, entry: Entry) -> None:
+        write_entry(self.gradebook, self.module, student, entry)
+        self.gradebook.db.commit()
+
+    def _settled(self, outcome: Outcome) -> Outcome:
+        self.deadlines.settle(outcome.student)
+        outcome.after = self._total(outcome.student)
+        return outcome
+
+    def _total(self, student: str) -> float | None:
+        submission = self.records.submission(student)
+        grades = [g for nb in submission.notebooks for g in nb.grades] if submission else []
+        is_graded = any(grade.auto_score is not None for grade in grades)
+        if not submission or not (is_graded or all(g.manual_score is not None for g in grades)):
+            return None
+        return round(max(0, submission.score - submission.late_submission_penalty), 6)
+
+    def _copy_bookkeeping(self, student: str, target: Path) -> None:
+        """Formgrader and the exchange know a graded submission by these."""
+        for name in BOOKKEEPING:
+            original = self.folder.submitted(self.module, student) / name
+            (target / name).unlink(missing_ok=True)
+            if original.is_file() and not original.is_symlink():
+                shutil.copyfile(original, target / name)
+        self.folder.share(target)
+
+
+def _beside(target: Path, purpose: str) -> Path:
+    """A free place next to `target`, which no listing shows."""
+    path = target.with_name(f".{target.name}.{purpose}")
+    shutil.rmtree(path, ignore_errors=True)
+    return path

@@ -1,0 +1,72 @@
+"""Read a date and time. The gradebook holds them in UTC, without a zone."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
+
+from dateutil import parser
+from traitlets.config import Config
+
+from jaxcourse.errors import CourseError
+
+_ZONE_NAME = re.compile(r"\s+([A-Za-z_]+(?:/[\w+-]+)+)$")
+# Two readings with these defaults differ wherever the text leaves a part out.
+_DEFAULTS = (datetime(2001, 1, 1, 1), datetime(2002, 2, 2, 2))
+
+
+def zone_called(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        city = name.rpartition("/")[2].casefold().replace(" ", "_")
+        near = (zone for zone in available_timezones() if zone.casefold().endswith(f"/{city}"))
+        example = min(near, default="Europe/Paris")
+        raise CourseError(f"{name!r} is not a time zone. Name one such as {example}.") from None
+
+
+def class_zone(config: Config) -> ZoneInfo:
+    return zone_called(config.Exchange.get("timezone", "UTC"))
+
+
+def read_time(text: str, zone: tzinfo, bare: tzinfo | None = None) -> datetime:
+    """`zone` gives the meaning of a short name such as CEST.
+
+    A time that names no zone is in `bare`, or failing that in `zone`.
+    """
+    words = " ".join(text.split())
+    if named := _ZONE_NAME.search(words):
+        words, bare = words[: named.start()], zone_called(named[1])
+    short_names: list[str] = []
+
+    def stated(name: str | None, offset: int | None) -> int | None:
+        if offset is None and name:
+            short_names.append(name)
+        return offset
+
+    try:
+        time, other = (parser.parse(words, d, tzinfos=stated) for d in _DEFAULTS)  # type: ignore[arg-type]
+        year_first = re.match(r"\d{4}", words)
+        swapped = time if year_first else parser.parse(words, tzinfos=stated, dayfirst=True)  # type: ignore[arg-type]
+    except (ValueError, OverflowError):
+        raise CourseError(f"{text!r} is not a date and time") from None
+    if time != other:
+        raise CourseError(f"{text!r} lacks a part of the date or the time")
+    if time.date() != swapped.date():
+        raise CourseError(f"{text!r} may have the day or the month first; write it as YYYY-MM-DD")
+    if short_names:
+        time = _at_short_name(time, short_names[0], zone, text)
+    return time.replace(tzinfo=time.tzinfo or bare or zone).astimezone(UTC).replace(tzinfo=None)
+
+
+def _at_short_name(time: datetime, name: str, zone: tzinfo, text: str) -> datetime:
+    """A short name means different things in different countries, so it is never guessed."""
+    for fold in (0, 1):
+        if (local := time.replace(tzinfo=zone, fold=fold)).tzname() == name:
+            return local
+    raise CourseError(
+        f"{text!r} is in {name}, which {zone} is not. Set c.Exchange.timezone to its zone"
+    )
+
+
+def show_time(time: datetime, zone: tzinfo) -> str:
+    return time.replace(tzinfo=UTC).astimezone(zone).strftime("%Y-%m-%d %H:%M %Z")

@@ -15,6 +15,8 @@ PLUG_INS: dict[str, dict[str, Any]] = {
 def configure(config: Config) -> None:
     """Call this from `nbgrader_config.py`."""
     config.merge(Config(PLUG_INS))
-    config.AssignLatePenalties.setdefault("plugin_class", "jaxcourse.grading.late_policy.LatePolicy")
+    config.AssignLatePenalties.setdefault(
+        "plugin_class", "jaxcourse.grading.late_policy.LatePolicy"
+    )
     config.GenerateFeedback.preprocessors.prepend(["jaxcourse.grading.plugins.SettlePenalty"])
     config.GenerateAssignment.preprocessors.append("jaxcourse.notebooks.folding.FoldTests")

@@ -26,7 +26,9 @@ def lateness(folder: ClassFolder, module: str, students: list[str]) -> dict[str,
                 delay = timedelta(seconds=math.ceil(timing.seconds_late))
                 lines[student] = f"{delay} after {show_time(timing.due, deadlines.zone)}: {cost}."
             elif origin and origin.late and (missing := timing.missing):
-                lines[student] = f"The LMS says late. No penalty was applied: there is no {missing}."
+                lines[student] = (
+                    f"The LMS says late. No penalty was applied: there is no {missing}."
+                )
     return lines
 
 

@@ -66,7 +66,9 @@ def _prepare(folder: ClassFolder, module: str, always_try: bool = False) -> list
             with generated(folder.course, module):
                 for notebook in marked:
                     _add_new_cells(gradebook, sources[notebook.name], notebook)
-    return [*remarks, f"`jaxcourse grade {module}` regrades whatever has changed."] if marked else []
+    return (
+        [*remarks, f"`jaxcourse grade {module}` regrades whatever has changed."] if marked else []
+    )
 
 
 def _refuse_losses(cells: Cells, notebook: Notebook) -> None:

@@ -62,7 +62,9 @@ def standings(folder: ClassFolder, gradebook: Gradebook, module: str) -> list[St
     people = {student: Student(id=student) for student in folder.students(module)}
     people |= {student.id: student for student in gradebook.students}
     everyone = [
-        Standing(who.id, who.first_name or "", who.last_name or "", who.email or "", who.lms_user_id)
+        Standing(
+            who.id, who.first_name or "", who.last_name or "", who.email or "", who.lms_user_id
+        )
         for _, who in sorted(people.items())
     ]
     steps = (folder.submitted, folder.autograded)
@@ -71,7 +73,10 @@ def standings(folder: ClassFolder, gradebook: Gradebook, module: str) -> list[St
             standing.status = "not graded"
             standing.origin = origin_of(folder, module, standing.student)
     try:
-        records, deadlines = Records(folder, gradebook, module), Deadlines(folder, gradebook, module)
+        records, deadlines = (
+            Records(folder, gradebook, module),
+            Deadlines(folder, gradebook, module),
+        )
     except CourseError as error:
         for standing in everyone:
             standing.reason = str(error) if standing.status == "not graded" else ""
@@ -125,7 +130,9 @@ def _require_current(
     work = work_in(submitted) if submitted.is_dir() else None
     regrade = f"Run `jaxcourse grade {records.module}`"
     if entry.problem and work in (None, entry.work):
-        grades = [g for notebook in submission.notebooks for g in notebook.grades] if submission else []
+        grades = (
+            [g for notebook in submission.notebooks for g in notebook.grades] if submission else []
+        )
         if grades and all(grade.manual_score is not None for grade in grades):
             return f"Marked by hand. {entry.problem}"
         raise CourseError(entry.problem)

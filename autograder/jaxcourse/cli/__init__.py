@@ -19,7 +19,14 @@ app = typer.Typer(
 )
 COMMANDS: dict[str, list[Any]] = {
     "Learning": [learner.start, grading.check, learner.progress],
-    "Teaching": [classroom.init, classroom.collect, grading.grade, classroom.report],
+    "Teaching": [
+        classroom.init,
+        classroom.collect,
+        grading.grade,
+        classroom.extend,
+        classroom.mark,
+        classroom.report,
+    ],
     "Writing": [authoring.build, authoring.verify],
 }
 for panel, commands in COMMANDS.items():

@@ -56,8 +56,8 @@ def grade(
     ] = None,
 ) -> None:
     """Grade submitted/ in parallel. Exit 0: all graded, 1: some not graded, 2: could not start."""
-    from jaxcourse.classroom.lms.roster import student_called
     from jaxcourse.classroom.lateness import lateness
+    from jaxcourse.classroom.lms.roster import student_called
     from jaxcourse.grading.whole_class import grade_class
 
     folder = class_folder()

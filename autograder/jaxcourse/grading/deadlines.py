@@ -47,7 +47,10 @@ class Deadlines:
 
     def timing(self, student: str) -> Timing:
         """Raises CourseError if the time of handing in cannot be read."""
-        submission, entry = submission_of(self.gradebook, self.module, student), self._entry(student)
+        submission, entry = (
+            submission_of(self.gradebook, self.module, student),
+            self._entry(student),
+        )
         extension = submission.extension if submission else None
         if entry.extension_seconds is not None:
             extension = timedelta(seconds=entry.extension_seconds)
@@ -67,7 +70,10 @@ class Deadlines:
 
     def settle(self, student: str) -> None:
         """Write the time, the extension and the penalties where nbgrader's own views read them."""
-        submission, entry = submission_of(self.gradebook, self.module, student), self._entry(student)
+        submission, entry = (
+            submission_of(self.gradebook, self.module, student),
+            self._entry(student),
+        )
         if submission is None:
             return
         timing = self.timing(student)
@@ -86,8 +92,8 @@ class Deadlines:
         """The student's deadline becomes the due date plus `days`."""
         if self.due is None:
             raise CourseError(
-                f"{self.module} has no due date to extend. Set one in Formgrader, or with `nbgrader "
-                f'db assignment add {self.module} --duedate "YYYY-MM-DD 23:59:00 Europe/Paris"`.'
+                f"{self.module} has no due date to extend. Set one in Formgrader, or with "
+                f'`nbgrader db assignment add {self.module} --duedate "YYYY-MM-DD 23:59 UTC"`.'
             )
         self.timing(student)
         entry = self._entry(student)

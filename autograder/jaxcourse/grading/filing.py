@@ -64,7 +64,10 @@ class Outcome:
 
 class Filing:
     def __init__(self, records: Records) -> None:
-        self.records, self.deadlines = records, Deadlines(records.folder, records.gradebook, records.module)
+        self.records, self.deadlines = (
+            records,
+            Deadlines(records.folder, records.gradebook, records.module),
+        )
         self.folder, self.gradebook, self.module = records.folder, records.gradebook, records.module
 
     def unchanged(self, student: str, work: str) -> Outcome | None:
@@ -131,12 +134,12 @@ class Filing:
         most = self.gradebook.find_assignment(self.module).max_score
         if not 0 <= points <= most or not most:
             raise CourseError(f"A mark for {self.module} lies between 0 and {most:g}.")
-        work = work_in(self.folder.submitted(self.module, student))
-        entry = self.records.entry(student)
-        if entry.stamp and not self.records.change(student, entry, work):
-            raise CourseError(f"{student}'s work is graded. Change its marks in Formgrader.")
+        submitted = self.folder.submitted(self.module, student)
+        work, entry = work_in(submitted), self.records.entry(student)
+        if entry.stamp and (work == entry.work or not submitted.is_dir()):
+            raise CourseError(f"{student}'s work was graded. Change its marks in Formgrader.")
         self.deadlines.timing(student)
-        self.enrol(student, may_add=self.folder.submitted(self.module, student).is_dir())
+        self.enrol(student, may_add=submitted.is_dir())
         problem = (entry.work == work and entry.problem) or "It was not graded automatically."
         outcome = self.cannot_be_graded(student, work, problem)
         submission = self.gradebook.update_or_create_submission(self.module, student)

@@ -68,7 +68,9 @@ def answers_behind(cells: Cells) -> dict[str, list[str]]:
 def require_in_step(gradebook: Gradebook, module: str, sources: dict[str, Cells]) -> None:
     """Marks are filed by cell, so the gradebook must know the cells and points in `source/`."""
     with suppress(MissingEntry):
-        known = {notebook.name: notebook for notebook in gradebook.find_assignment(module).notebooks}
+        known = {
+            notebook.name: notebook for notebook in gradebook.find_assignment(module).notebooks
+        }
         if set(known) == set(sources) and all(_agree(known[n], sources[n]) for n in known):
             return
     raise CourseError(

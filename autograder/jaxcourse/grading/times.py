@@ -33,7 +33,8 @@ def read_time(text: str, zone: tzinfo, bare: tzinfo | None = None) -> datetime:
 
     A time that names no zone is in `bare`, or failing that in `zone`.
     """
-    words = " ".join(text.split())
+    # dateutil would read UTC+2 as two hours behind.
+    words = re.sub(r"(UTC|GMT)(?=[+-])", "", " ".join(text.split()))
     if named := _ZONE_NAME.search(words):
         words, bare = words[: named.start()], zone_called(named[1])
     short_names: list[str] = []
@@ -44,9 +45,9 @@ def read_time(text: str, zone: tzinfo, bare: tzinfo | None = None) -> datetime:
         return offset
 
     try:
-        time, other = (parser.parse(words, d, tzinfos=stated) for d in _DEFAULTS)  # type: ignore[arg-type]
+        time, other = (parser.parse(words, default=d, tzinfos=stated) for d in _DEFAULTS)
         year_first = re.match(r"\d{4}", words)
-        swapped = time if year_first else parser.parse(words, tzinfos=stated, dayfirst=True)  # type: ignore[arg-type]
+        swapped = time if year_first else parser.parse(words, tzinfos=stated, dayfirst=True)
     except (ValueError, OverflowError):
         raise CourseError(f"{text!r} is not a date and time") from None
     if time != other:

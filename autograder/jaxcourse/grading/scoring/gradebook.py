@@ -72,7 +72,9 @@ def automatic_marks(module: str, executed: Executed) -> Marks:
     if len(facts) == 1 and facts[0].get("exercises"):
         return Marks.of(*executed.values())
     tests = [cell for cell in by_key(executed).values() if role_of(cell) == "test"]
-    flags, notes = ([text for f in facts for text in f.get(kind, [])] for kind in ("flags", "notes"))
+    flags, notes = (
+        [text for f in facts for text in f.get(kind, [])] for kind in ("flags", "notes")
+    )
     return Marks(
         module,
         sum(_auto_score(test) or 0 for test in tests),

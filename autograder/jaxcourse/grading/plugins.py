@@ -19,7 +19,7 @@ from jaxcourse.grading.whole_class import grade_class
 
 
 def name_the_notebook(assignment: str, student: str, notebooks: list[str]) -> None:
-    """The configuration of a class folder from version 0.2 names this hook, so it must import."""
+    """The configuration of a class folder from release 0.1 names this hook, so it must import."""
 
 
 def folder_of(converter: BaseConverter) -> ClassFolder:

@@ -80,7 +80,7 @@ class Records:
         return texts
 
     def _adopt(self, student: str, entry: Entry, executed: Executed) -> None:
-        """Marks from before there was a ledger: version 0.2's, or nbgrader's own."""
+        """Marks from before there was a ledger: release 0.1's, or nbgrader's own."""
         entry.work, entry.marking = "", Marking(self.texts(executed))
         name, notebook = next(iter(executed.items()))
         written = notebook.metadata.get("jaxcourse", {}).get("stamp")

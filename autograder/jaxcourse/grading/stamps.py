@@ -57,7 +57,7 @@ def work_in(submitted: Path) -> str:
 
 
 def first_stamp(folder: ClassFolder, module: str, cells: Cells, submitted: Path) -> str:
-    """What version 0.2 would write into the graded notebook, given the files as they are now."""
+    """What release 0.1 would write into the graded notebook, given the files as they are now."""
     files = sorted(_side_files(folder, module).items())
     whole = hashlib.sha256(digest((_facts(cells), files)).encode())
     for pair in _file_digests(submitted):

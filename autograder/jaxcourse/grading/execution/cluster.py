@@ -44,15 +44,17 @@ class Cluster:
         if versions != {version("jaxcourse")}:
             raise CourseError(f"Every worker needs jaxcourse {version('jaxcourse')} installed.")
 
-    def submit(self, job: Job) -> Future[NotebookNode]:
-        return self.executor.submit(run_on_worker, job, self.solution, self.limits)
+    def submit_all(self, jobs: dict[str, Job]) -> Future[dict[str, NotebookNode]]:
+        return self.executor.submit(run_on_worker, jobs, self.solution, self.limits)
 
     def close(self) -> None:
         self.executor.shutdown(wait=False)
         self.client.close()
 
 
-def run_on_worker(job: Job, solution: Job, limits: dict[str, float]) -> NotebookNode:
+def run_on_worker(
+    jobs: dict[str, Job], solution: Job, limits: dict[str, float]
+) -> dict[str, NotebookNode]:
     runner = shared_runner(Limits(**limits))
     runner.warm_up(solution)
-    return runner.run(job)
+    return {name: runner.run(job) for name, job in jobs.items()}

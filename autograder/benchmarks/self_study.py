@@ -21,7 +21,7 @@ from playwright.sync_api import expect
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from journey import press
+from journey import grade
 from lab import Lab, Server, chromium
 
 from jaxcourse.learner.workspace import INDEX, Workspace
@@ -60,12 +60,11 @@ def memory_of(process: psutil.Process) -> tuple[int, int]:
 def seconds_to_grade(lab: Lab, points: float) -> float:
     lab.run("grade_my_work")
     panel = lab.output("grade_my_work")
-    expect(panel).to_contain_text("save first")
+    expect(panel).to_contain_text("not attempted")
     start = time.perf_counter()
-    press(lab, "grade_my_work", "Grade my work")
-    panel.locator(".jaxcourse-result").first.wait_for()
+    told = grade(lab)
     seconds = time.perf_counter() - start
-    assert f"{points:g} of {points:g} points" in panel.inner_text(), panel.inner_text()
+    assert f"{points:g} of {points:g} points" in told, told
     return seconds
 
 

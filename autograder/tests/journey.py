@@ -1,5 +1,6 @@
 """A newcomer's first steps, shared by the tests that set the course up in different ways."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,6 +16,7 @@ WIDGET = "explorer"
 WRONG = """def leaf_l2_norms(params):
     return jax.tree.map(lambda leaf: jnp.linalg.norm(leaf, axis=-1), params)"""
 RIGHT = WRONG.replace(", axis=-1", "")
+MARKED = re.compile(r"(?<!Last graded: )\b\d+ of \S+ points|Not graded")
 
 
 def clone(target):
@@ -74,7 +76,26 @@ def press(lab, cell_id, label):
     lab.output(cell_id).get_by_role("button", name=label).click()
 
 
+def grade(lab):
+    """Press "Grade my work", and return what the panel then says."""
+    press(lab, "grade_my_work", "Grade my work")
+    expect(lab.output("grade_my_work")).to_contain_text(MARKED)
+    expect(lab.output("grade_my_work").get_by_role("button", name="Grade my work")).to_be_enabled()
+    return lab.text("grade_my_work")
+
+
+def row(lab, exercise):
+    return lab.output("grade_my_work").locator(".jaxcourse-result", has_text=f". {exercise}")
+
+
+def download(lab, path):
+    with lab.page.expect_download() as started:
+        press(lab, "progress", "Download my work")
+    started.value.save_as(path)
+    return path
+
+
 def restore(lab, path):
     with lab.page.expect_file_chooser() as chooser:
-        press(lab, "keep", "Restore my work")
+        press(lab, "progress", "Restore my work")
     chooser.value.set_files(path)

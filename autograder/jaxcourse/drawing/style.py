@@ -1,10 +1,14 @@
 """Colours and figures that read well in JupyterLab's light and dark themes."""
 
+import base64
+import html
 import io
 from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.figure import Figure
+
+from jaxcourse.drawing.page import FIGURE_STYLE, in_jupyterlab
 
 # From Okabe and Ito's palette, which stays distinct for colour-blind readers.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
@@ -26,7 +30,7 @@ CODE_FONT = "var(--jp-code-font-family, monospace)"
 
 
 def new_figure(width: float = 6.4, height: float = 3.2, **grid: Any) -> tuple[Figure, Any]:
-    """A figure and its axes, unknown to pyplot. Its own white ground suits both themes."""
+    """A figure and its axes, unknown to pyplot. Draw for a white ground: the page darkens it."""
     figure = Figure(figsize=(width, height), dpi=100, layout="constrained", facecolor="white")
     axes = figure.subplots(**grid)
     for panel in figure.axes:
@@ -48,8 +52,18 @@ class Picture:
     figure: Figure
     description: str
 
-    def _repr_png_(self) -> tuple[bytes, dict[str, str]]:
-        return to_png(self.figure), {"alt": self.description}
+    def _repr_png_(self) -> tuple[bytes, dict[str, str]] | None:
+        return None if in_jupyterlab() else (to_png(self.figure), {"alt": self.description})
+
+    def _repr_html_(self) -> str | None:
+        """Only HTML can follow JupyterLab's theme."""
+        if not in_jupyterlab():
+            return None
+        data = base64.b64encode(to_png(self.figure)).decode()
+        return (
+            f'{FIGURE_STYLE}<img class="jaxcourse-figure" alt="{html.escape(self.description)}" '
+            f'src="data:image/png;base64,{data}">'
+        )
 
     def __repr__(self) -> str:
         return self.description

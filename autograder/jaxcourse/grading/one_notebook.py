@@ -23,8 +23,9 @@ def check_notebook(
     course: Course | None = None,
     progress: Progress | None = None,
     limits: Limits | None = None,
+    reveal: bool = False,
 ) -> Marks:
-    """Raises CourseError if the file cannot be graded."""
+    """Raises CourseError if the file cannot be graded. For `reveal`, see `Job`."""
     course, limits = course or Course.installed(), limits or Limits()
     notebook = read_notebook(path, limits)
     # The template process starts up while the master is found.
@@ -34,7 +35,9 @@ def check_notebook(
         if not course.has_solutions:
             remarks.note("This is the student edition, so only the visible tests were run.")
         files = imported_helpers(path, notebook, limits, remarks) | master.side_files
-        executed = runner.run(Job(intake(master, notebook, remarks), files), progress)
+        executed = runner.run(
+            Job(intake(master, notebook, remarks), files, reveal=reveal), progress
+        )
     marks = Marks.of(executed)
     marks.notes += filter(None, [sandbox_warning(executed)])
     return marks

@@ -5,7 +5,7 @@ The panels import on first use, so that neither a command nor a grader pays for 
 
 
 def grade_button(module: str) -> None:
-    """Show "Grade my work" for the assignment in which this runs. Under a grader, do nothing."""
+    """Show this assignment's exercises and "Grade my work". Under a grader, do nothing."""
     from jaxcourse.checks import being_graded
 
     if not being_graded():
@@ -14,15 +14,22 @@ def grade_button(module: str) -> None:
         show(module)
 
 
+def show_my_work() -> None:
+    """Show the table of `show_progress`, and under it the buttons of `keep_my_work`."""
+    from jaxcourse.learner.index_panels import show
+
+    show(progress=True, buttons=True)
+
+
 def show_progress() -> None:
     """Show what is solved in each module, and a link to the next exercise."""
-    from jaxcourse.learner.progress_panel import show
+    from jaxcourse.learner.index_panels import show
 
-    show()
+    show(progress=True, buttons=False)
 
 
 def keep_my_work() -> None:
     """Show the buttons that download work, restore it, and start an assignment over."""
-    from jaxcourse.learner.work_panel import show
+    from jaxcourse.learner.index_panels import show
 
-    show()
+    show(progress=False, buttons=True)

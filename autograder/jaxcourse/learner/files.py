@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import os
 import secrets
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,15 +40,43 @@ def without_outputs(content: bytes) -> bytes:
     return json.dumps(notebook, indent=1).encode()
 
 
+def stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int] | None]:
+    """For each file, something that changes whenever it is written."""
+    found: dict[Path, tuple[int, int] | None] = {}
+    for path in paths:
+        found[path] = None
+        with suppress(OSError):
+            found[path] = path.stat().st_mtime_ns, path.stat().st_size
+    return found
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Leave either the old file or the new one, whenever the process ends."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    write_together({path: content})
+
+
+def write_together(files: dict[Path, bytes]) -> None:
+    """Change nothing if a name, a folder or the disk's space does not allow one of the files."""
+    hidden = f".{secrets.token_hex(4)}"
+    drafts = {path: path.parent / hidden / path.name for path in files}
+    new_folders = {folder for draft in drafts.values() for folder in draft.parents}
+    new_folders = {folder for folder in new_folders if not os.path.lexists(folder)}
     try:
-        draft.write_bytes(content)
-        draft.replace(path)
+        for path, draft in drafts.items():
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(files[path])
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+        for folder in sorted(new_folders, reverse=True):
+            with suppress(OSError):  # unless it is empty
+                folder.rmdir()
 
 
 def read_record(path: Path) -> dict[str, Any]:

@@ -1,51 +1,110 @@
-"""The "Grade my work" button, with each exercise's marks, reasons and solution."""
+"""An assignment's exercises with their state, and the "Grade my work" button."""
 
-import html
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import ipywidgets
 from IPython.display import display
 
-from jaxcourse.checks._core.verdicts import MARKS
-from jaxcourse.drawing.style import BORDER, GREEN, GREY, ORANGE, RED
+from jaxcourse.drawing.style import ORANGE, RED, Panel
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.one_notebook import check_notebook
 from jaxcourse.grading.scoring.marks import Marks
 from jaxcourse.layout import Course
 from jaxcourse.learner import records
-from jaxcourse.learner.kernel import last_run, this_notebook
-from jaxcourse.learner.markup import button, count, fill, note, prose
-from jaxcourse.learner.solutions import explain
+from jaxcourse.learner.editor import SAVING, editor
+from jaxcourse.learner.kernel import after_each_cell, last_run
+from jaxcourse.learner.markup import ago, button, note, wake_button
+from jaxcourse.learner.results import Results
+from jaxcourse.learner.watching import watch
 from jaxcourse.learner.workspace import Workspace, explaining_file_errors
-from jaxcourse.notebooks.master import Master, grade_id
+from jaxcourse.notebooks.master import Master
 from jaxcourse.notebooks.reading import read_notebook
 
-COLOURS = {"passed": GREEN, "failed": RED, "unattempted": GREY}
-BLANK_WRITTEN_ANSWERS = ("", "YOUR ANSWER HERE")
+CHANGED = "You have changed the notebook since it was graded. Press Grade my work for new marks."
+UNGRADED = "Press Grade my work for your marks."
 
 
 def show(module: str) -> None:
-    display(GradePanel(module))
+    try:
+        with explaining_file_errors():
+            panel = GradePanel(module)
+    except CourseError as error:
+        display(Panel(note(str(error), RED), str(error)))
+        return
+    display(panel)
+    after_each_cell("grade", panel.results.follow_tests)
+    watch("grade", lambda: records.graded_files(panel.path), panel.notice_changes)
 
 
 class GradePanel(ipywidgets.VBox):
+    asleep = wake_button("Show my exercises and the Grade button")
+
     def __init__(self, module: str, notebook: Path | None = None) -> None:
-        self.module, self.notebook, self.folder = module, notebook, Path.cwd()
+        self.module, self.notebook, self.editor = module, notebook, editor()
+        known = notebook or self.editor.notebook()
+        self.folder = known.parent if known else Path.cwd()
+        self.workspace = Workspace.around(self.folder)
+        own = self.workspace.course if self.workspace else Course.around(self.folder)
+        self.course = own or Course.installed()
+        # The text that the marks on show belong to.
+        self.graded_text: str | None = None
+
         self.button = button("Grade my work", "primary")
         self.bar = ipywidgets.IntProgress(layout={"display": "none"})
-        self.status = ipywidgets.HTML(note("This grades the saved file, so save first."))
-        self.rows = ipywidgets.VBox()
+        self.status, self.warning = ipywidgets.HTML(), ipywidgets.HTML()
+        self.results = Results(Master.load(self.course, module), self.path)
         self.button.on_click(lambda _: self.grade())
-        super().__init__([ipywidgets.HBox([self.button, self.bar]), self.status, self.rows])
+        top = ipywidgets.HBox([self.button, self.bar])
+        super().__init__([top, self.status, self.warning, self.results])
+        self._show_what_is_known()
+
+    @property
+    def path(self) -> Path:
+        known = self.notebook or self.editor.notebook()
+        return known or self.folder / self.course.master(self.module).name
 
     def grade(self) -> None:
-        self.button.disabled, self.rows.children = True, ()
+        path = self.path
+        self.status.value, self.warning.value = note(SAVING), ""
+        self.editor.save([path], lambda saved: self._grade_or_explain(path, bool(saved)))
+
+    def notice_changes(self) -> None:
+        if self.graded_text is not None:
+            changed = records.text_digest(self.path) != self.graded_text
+            self.warning.value = note(CHANGED, ORANGE) if changed else ""
+
+    def _counted_in(self, path: Path) -> Workspace | None:
+        """The workspace whose progress this file decides."""
+        workspace = self.workspace
+        return workspace if workspace and path == workspace.assignment(self.module) else None
+
+    def _show_what_is_known(self) -> None:
+        # A damaged or missing file is explained when the button is pressed.
+        with suppress(CourseError):
+            self.results.show_ungraded(read_notebook(self.path).cells)
+        workspace = self._counted_in(self.path)
+        begun = workspace and workspace.holds_work(workspace.name_of(self.path))
+        last = records.last_marks(workspace, self.module) if workspace and begun else None
+        if not (workspace and last):
+            self.status.value = note(UNGRADED)
+            return
+        self.status.value = self.results.show_remembered(last)
+        if records.remembered(workspace, self.module):
+            self.graded_text = records.text_digest(self.path)
+        else:
+            self.warning.value = note(CHANGED, ORANGE)
+
+    def _grade_or_explain(self, path: Path, was_saved: bool) -> None:
+        self.button.disabled, self.graded_text = True, None
         self.bar.value, self.bar.layout.display = 0, None
+        self.results.layout.display = "none"
         try:
             with explaining_file_errors():
-                self._grade()
+                self._grade(path, was_saved)
+            self.results.layout.display = None
         except CourseError as error:
             self.status.value = note(f"Not graded. {error}", RED)
         except KeyboardInterrupt:
@@ -57,123 +116,41 @@ class GradePanel(ipywidgets.VBox):
         finally:
             self.button.disabled, self.bar.layout.display = False, "none"
 
-    def _grade(self) -> None:
-        path = self.notebook or this_notebook()
-        workspace = Workspace.around(path.parent if path else self.folder)
-        course = workspace.course if workspace else Course.around(self.folder) or Course.installed()
-        path = path or self.folder / course.master(self.module).name
-        cells = read_notebook(path).cells
-        saved = f"{path.name}, last saved {ago(time.time() - path.stat().st_mtime)}"
-        self.status.value = note(f"Grading {saved}…")
-
+    def _grade(self, path: Path, was_saved: bool) -> None:
+        cells, text = read_notebook(path).cells, records.text_digest(path)
+        age = ago(time.time() - path.stat().st_mtime)
+        self.status.value = note(f"Grading {path.name}…")
         remarks = []
-        if workspace and path == workspace.assignment(self.module).resolve():
+        if workspace := self._counted_in(path):
             marks = records.grade(workspace, self.module, self._advance)
         else:
-            marks = check_notebook(path, course, self._advance)
-            if workspace:
-                counted = workspace.name_of(workspace.assignment(self.module))
+            marks = check_notebook(path, self.course, self._advance, reveal=True)
+            if self.workspace:
+                counted = self.workspace.name_of(self.workspace.assignment(self.module))
                 remarks.append(f"This file is a copy. Your progress counts only {counted}.")
+        if marks.assignment != self.results.master.module:
+            self.results.lay_out(Master.load(self.course, marks.assignment))
 
-        solved = sum(exercise.status == "passed" for exercise in marks.exercises)
+        self.results.point_at(path)
         self.status.value = (
-            f'<div style="font-size: 1.25em; font-weight: bold">{marks.score:g} of '
-            f"{marks.max_score:g} points, {solved} of {len(marks.exercises)} exercises solved</div>"
-            + note(f"Graded {saved}.")
-            + _unsaved_warning(marks, cells)
+            self.results.show_marks(marks, cells)
+            + ("" if was_saved else _unsaved_warning(path, age, marks, cells))
             + "".join(note(remark) for remark in [*remarks, *marks.notes])
         )
-        master = Master.load(course, marks.assignment) if course.has_solutions else None
-        self.rows.children = [*_exercise_rows(marks, master), *_written_rows(master, cells)]
+        self.graded_text = text
+        self.notice_changes()
 
     def _advance(self, done: int, total: int) -> None:
         self.bar.max, self.bar.value = max(total, 1), done
 
 
-class Row(ipywidgets.VBox):
-    """A result, and our answer on request. That answer reaches the browser only when shown."""
-
-    def __init__(self, heading: str, reasons: list[str]) -> None:
-        self.heading = ipywidgets.HBox([ipywidgets.HTML(heading, layout={"flex": "1"})])
-        text = prose("\n\n".join(reasons))
-        style = "white-space: pre-wrap; line-height: 1.45; margin: 0 0 6px 1.6em"
-        body = [ipywidgets.HTML(f'<div style="{style}">{text}</div>')] if reasons else []
-        super().__init__([self.heading, *body], layout={"border_top": f"1px solid {BORDER}"})
-        self.add_class("jaxcourse-result")
-
-    def offer(self, label: str, markdown: str, warning: str | None) -> None:
-        """With a `warning`, showing the answer takes a second, different button."""
-        ask, insist = button(label), button("Show me anyway", "warning")
-        answer, drawer = ipywidgets.Output(), ipywidgets.VBox()
-
-        def reveal(_: Any) -> None:
-            fill(answer, markdown, "text/markdown")
-            drawer.children = [answer]
-
-        def toggle(_: Any) -> None:
-            if drawer.children:
-                drawer.children = []
-            elif warning and not answer.outputs:
-                drawer.children = [ipywidgets.HBox([ipywidgets.HTML(note(warning)), insist])]
-            else:
-                reveal(None)
-
-        ask.on_click(toggle)
-        insist.on_click(reveal)
-        self.heading.children += (ask,)
-        self.children += (drawer,)
-
-
-def ago(seconds: float) -> str:
-    """Not a time of day, since a server's time zone is seldom the learner's."""
-    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if seconds >= length:
-            return f"{count(int(seconds // length), unit)} ago"
-    return f"{count(max(int(seconds), 0), 'second')} ago"
-
-
-def _exercise_rows(marks: Marks, master: Master | None) -> list[Row]:
-    solutions = {each.name: each.answer.source for each in master.exercises} if master else {}
-    rows = []
-    for exercise in marks.exercises:
-        status = exercise.status
-        points = f"{exercise.score:g} of {exercise.max_score:g}"
-        row = Row(
-            f'<b style="color: {COLOURS[status]}">{MARKS[status]}</b>&ensp;'
-            f"<b>{html.escape(exercise.name)}</b>&ensp;"
-            f"{'not attempted' if status == 'unattempted' else points}",
-            list(exercise.messages) if status == "failed" else [],
-        )
-        if exercise.name in solutions:
-            warning = "You have not solved this one yet. Have you opened all of its hints?"
-            solution = explain(solutions[exercise.name])
-            row.offer("Solution", solution, None if status == "passed" else warning)
-        rows.append(row)
-    return rows
-
-
-def _written_rows(master: Master | None, cells: list[Any]) -> list[Row]:
-    texts = {grade_id(cell) or cell.id: cell.source.strip() for cell in cells}
-    rows = []
-    for question in master.written if master else []:
-        name = str(grade_id(question))
-        answered = texts.get(name, "") not in BLANK_WRITTEN_ANSWERS
-        advice = "compare your answer with ours" if answered else "not attempted"
-        row = Row(f"✎&ensp;<b>{html.escape(name)}</b>&ensp;written question: {advice}", [])
-        warning = None if answered else "You will learn more if you write your own answer first."
-        row.offer("Model answer", question.source, warning)
-        rows.append(row)
-    return rows
-
-
-def _unsaved_warning(marks: Marks, cells: list[Any]) -> str:
+def _unsaved_warning(path: Path, age: str, marks: Marks, cells: list[Any]) -> str:
     saved = {cell.source.strip() for cell in cells}
     runs = {exercise.name: last_run(exercise.name) for exercise in marks.exercises}
     names = [f"`{name}`" for name, text in runs.items() if text and text.strip() not in saved]
-    if not names:
-        return ""
+    differs = f" It differs from what you last ran for {', '.join(names)}." if names else ""
     return note(
-        f"The saved file differs from what you last ran for {', '.join(names)}. "
-        "If you have not saved your latest answers, save and grade again.",
+        f"The button cannot save your notebook here, so it graded the file {path.name}, last "
+        f"saved {age}.{differs} If you have typed anything since, save and grade again.",
         ORANGE,
     )

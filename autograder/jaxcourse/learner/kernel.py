@@ -1,10 +1,13 @@
 """What a running kernel knows about its own notebook."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from IPython import get_ipython
+
+_listeners: dict[str, Callable[..., None]] = {}
 
 
 def this_notebook() -> Path | None:
@@ -29,6 +32,21 @@ def last_run(name: str) -> str | None:
     shell = get_ipython()
     cells = shell.history_manager.input_hist_raw if shell else []
     return next((cell for cell in reversed(cells) if defines.search(cell)), None)
+
+
+def kernel_id() -> str:
+    from ipykernel import get_connection_file
+
+    return Path(get_connection_file()).stem.removeprefix("kernel-")
+
+
+def after_each_cell(panel: str, action: Callable[[], None]) -> None:
+    """Call `action` whenever a cell has run, until `panel` is shown anew."""
+    if shell := get_ipython():
+        if panel in _listeners:
+            shell.events.unregister("post_run_cell", _listeners[panel])
+        _listeners[panel] = lambda result: action()
+        shell.events.register("post_run_cell", _listeners[panel])
 
 
 def _user_names() -> dict[str, Any]:

@@ -1,12 +1,24 @@
 """Opening JupyterLab on a workspace."""
 
+import json
 import os
 import sys
 from pathlib import Path
 
 from jupyterlab.labapp import LabApp
 
-from jaxcourse.learner.workspace import INDEX, Workspace
+from jaxcourse.layout import Course
+from jaxcourse.learner.files import write_whole
+from jaxcourse.learner.workspace import INDEX, Workspace, explaining_file_errors
+
+NBGRADER = "@jupyter/nbgrader"
+FOR_INSTRUCTORS = ("course-list", "create-assignment", "formgrader")
+
+
+def page_config(course: Course) -> dict[str, dict[str, bool]]:
+    """A student may need to fetch, validate and submit. A self-learner needs none of nbgrader."""
+    unused = [NBGRADER] if course.has_solutions else [f"{NBGRADER}:{p}" for p in FOR_INSTRUCTORS]
+    return {"disabledExtensions": {} if course.is_class else dict.fromkeys(unused, True)}
 
 
 def open_lab(workspace: Workspace, browser: bool, port: int | None) -> None:
@@ -14,6 +26,12 @@ def open_lab(workspace: Workspace, browser: bool, port: int | None) -> None:
     # Kernels and `!commands` must come from this environment, whether or not it was activated.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    settings = workspace.records / "jupyter"
+    with explaining_file_errors():
+        config = json.dumps(page_config(workspace.course)).encode()
+        write_whole(settings / "labconfig" / "page_config.json", config)
+    others = os.environ.get("JUPYTER_CONFIG_PATH")
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, [others, str(settings)]))
     os.chdir(workspace.root)
     options = [f"--ServerApp.root_dir={workspace.root}", f"--LabApp.default_url=/lab/tree/{INDEX}"]
     if not browser:

@@ -1,10 +1,13 @@
 """What is solved in each module, and what comes next. The saved notebooks decide."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from jaxcourse.errors import CourseError
-from jaxcourse.learner.records import RememberedMarks, grade, outcomes, remembered
+from jaxcourse.layout import Course
+from jaxcourse.learner.outline import outline
+from jaxcourse.learner.records import RememberedMarks, grade, last_marks, outcomes, remembered
 from jaxcourse.learner.workspace import Workspace, explaining_file_errors
 from jaxcourse.notebooks.master import Master
 
@@ -22,7 +25,10 @@ class Step:
 
 @dataclass(frozen=True)
 class ModuleProgress:
-    """One module. With a `problem`, its marks are unknown rather than zero."""
+    """One module. With a `problem`, its marks are unknown rather than zero.
+
+    If it is `outdated`, they are those of the last grading, and the notebook has changed since.
+    """
 
     module: str
     notebook: str
@@ -31,6 +37,7 @@ class ModuleProgress:
     max_score: float
     begun: bool
     problem: str | None
+    outdated: bool = False
 
     @property
     def solved(self) -> int:
@@ -50,10 +57,13 @@ class ModuleProgress:
 
 
 def survey(
-    workspace: Workspace, on_grading: Callable[[str], object] = lambda module: None
+    workspace: Workspace,
+    on_grading: Callable[[str], object] = lambda module: None,
+    grading: bool = True,
 ) -> list[ModuleProgress]:
     """Grades each assignment that has changed since it was graded, or whose record is damaged."""
-    return [_standing(workspace, module, on_grading) for module in workspace.course.modules()]
+    modules = workspace.course.modules()
+    return [_standing(workspace, module, on_grading, grading) for module in modules]
 
 
 def up_next(standings: list[ModuleProgress]) -> tuple[ModuleProgress, Step] | None:
@@ -71,20 +81,22 @@ def summary(standings: list[ModuleProgress]) -> str:
 
 
 def _standing(
-    workspace: Workspace, module: str, on_grading: Callable[[str], object]
+    workspace: Workspace, module: str, on_grading: Callable[[str], object], grading: bool
 ) -> ModuleProgress:
-    master = Master.load(workspace.course, module)
+    master = _master(workspace.course, module, workspace.course.master(module).stat().st_mtime_ns)
     notebook = workspace.name_of(workspace.assignment(module))
     names = {exercise.name for exercise in master.exercises}
     found: dict[str, RememberedMarks] = {}
-    begun, problem = True, None
+    begun, problem, outdated = True, None, False
     try:
         with explaining_file_errors():
             if not workspace.assignment(module).is_file():
                 raise CourseError(f'{notebook} is missing. "Start over" brings a blank one.')
             if begun := workspace.holds_work(notebook):
                 found = remembered(workspace, module) or {}
-            if begun and set(found) != names:
+            if begun and set(found) != names and not grading:
+                found, outdated = last_marks(workspace, module) or {}, True
+            elif begun and set(found) != names:
                 found = {}
                 on_grading(module)
                 marks = grade(workspace, module)
@@ -94,15 +106,20 @@ def _standing(
     except CourseError as error:
         problem = str(error)
 
-    ids = {cell.get("id") for cell in master.notebook.cells}
+    places = outline(master)
     steps = [
         Step(
             exercise.name,
-            statement if (statement := f"{exercise.name}-statement") in ids else exercise.name,
+            places[exercise.name].cell,
             exercise.name in found and found[exercise.name].solved,
         )
         for exercise in master.exercises
     ]
     score = sum(outcome.score for outcome in found.values())
     max_score = sum(exercise.points for exercise in master.exercises)
-    return ModuleProgress(module, notebook, steps, score, max_score, begun, problem)
+    return ModuleProgress(module, notebook, steps, score, max_score, begun, problem, outdated)
+
+
+@functools.lru_cache(maxsize=64)
+def _master(course: Course, module: str, modified: int) -> Master:
+    return Master.load(course, module)

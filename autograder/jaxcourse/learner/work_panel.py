@@ -1,35 +1,39 @@
-"""The buttons that download work, restore it, and start an assignment over."""
+"""The buttons that download work, restore it, and start an assignment over.
 
-import base64
-from collections.abc import Iterator
-from contextlib import contextmanager
+Each has JupyterLab save its open files first, and load again those that it replaced.
+"""
+
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from pathlib import Path
 
 import ipywidgets
-from IPython.display import display
 
-from jaxcourse.drawing.style import GREEN, ORANGE, RED, Panel
+from jaxcourse.drawing.style import GREEN, ORANGE, RED
 from jaxcourse.errors import CourseError
 from jaxcourse.learner import archive
-from jaxcourse.learner.file_picker import file_picker
-from jaxcourse.learner.kernel import this_notebook_folder
-from jaxcourse.learner.markup import button, count, note
+from jaxcourse.learner.editor import SAVING, editor
+from jaxcourse.learner.file_transfer import FileSender, file_picker
+from jaxcourse.learner.markup import button, count, listed, note, wake_button
+from jaxcourse.learner.work_files import candidates
 from jaxcourse.learner.workspace import Workspace
 
-RELOAD = "If that notebook is open, choose File ▸ Reload Notebook from Disk in its tab."
+# Gets the files that were open and have just been saved, and yields what to tell the learner.
+Action = Callable[[set[Path] | None], Iterator[str]]
 
-
-def show() -> None:
-    try:
-        display(WorkPanel(Workspace.around(this_notebook_folder()) or Workspace.current()))
-    except CourseError as error:
-        display(Panel(note(str(error), RED), str(error)))
+UNSAVED = "The button cannot save your files here, so this holds only what you have saved."
+STILL_OPEN = (
+    "If a replaced file is open in {where}, that still shows its old text, unsaved changes "
+    "included. Save that under a new name if you want it, and then open the file again."
+)
 
 
 class WorkPanel(ipywidgets.VBox):
+    asleep = wake_button("Show the buttons")
+
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self.status = ipywidgets.HTML()
+        self.workspace, self.editor = workspace, editor()
+        self.status, self.sender = ipywidgets.HTML(), FileSender()
         self.module = ipywidgets.Dropdown(
             options=[("Choose an assignment", ""), *((m, m) for m in workspace.course.modules())],
             layout={"width": "auto"},
@@ -40,59 +44,80 @@ class WorkPanel(ipywidgets.VBox):
         restore = file_picker("Restore my work", archive.MAX_BYTES, self.restore)
         gap = ipywidgets.Box(layout={"width": "3em"})
         controls = [download, restore, gap, self.module, start_over]
-        super().__init__([ipywidgets.HBox(controls, layout={"flex_flow": "wrap"}), self.status])
+        row = ipywidgets.HBox(controls, layout={"flex_flow": "wrap"})
+        super().__init__([row, self.status, self.sender])
 
     def download(self) -> None:
-        with self._reporting() as notes:
+        def action(saved: set[Path] | None) -> Iterator[str]:
             packed = archive.pack(self.workspace)
             if packed.names:
                 name = f"jaxcourse-work-{datetime.now():%Y-%m-%d-%H%M}.zip"
-                data = base64.b64encode(packed.content).decode()
-                notes.append(
-                    f'<a download="{name}" href="data:application/zip;base64,{data}" style="color: '
-                    f'var(--jp-content-link-color); text-decoration: underline; font-size: 1.15em">'
-                    f"Click here to save {name}</a>"
-                )
-                notes.append(note(f"It holds the saved text of: {', '.join(packed.names)}.", GREEN))
+                self.sender.send(name, packed.content)
+                yield note(f"Sent {name} to your browser, with: {listed(packed.names)}.", GREEN)
+                yield note("Later work is not in that file. Press the button again for a new one.")
             elif not packed.left_out:
-                notes.append(note("There is no saved work yet. Save your notebooks first."))
+                yield note("There is no work to download yet.")
             if packed.left_out:
-                advice = "Too large or oddly named, so download these from the file browser"
-                notes.append(note(f"{advice}: {', '.join(packed.left_out)}.", ORANGE))
+                advice = "Left out, since they are too large, oddly named or part of the project"
+                yield note(
+                    f"{advice}: {listed(packed.left_out)}. The file browser can download them.",
+                    ORANGE,
+                )
+            if saved is None:
+                yield note(UNSAVED, ORANGE)
+
+        self._after_saving(action)
 
     def restore(self, size: int, content: bytes) -> None:
-        with self._reporting() as notes:
+        def action(saved: set[Path] | None) -> Iterator[str]:
             archive.require_size(size)
             restored = archive.restore(self.workspace, content)
             if not restored.written:
-                notes.append(note("Everything in that file is here already.", GREEN))
+                yield note("Everything in that file is here already.", GREEN)
                 return
-            files = f"{count(len(restored.written), 'file')}: {', '.join(restored.written)}"
-            notes.append(note(f"Restored {files}.", GREEN))
+            files = f"{count(len(restored.written), 'file')}: {listed(restored.written)}"
+            yield note(f"Restored {files}.", GREEN)
             for name, copy in restored.kept.items():
-                notes.append(note(f"{name} held other work, which is now in {copy}.", ORANGE))
-            notes.append(note(RELOAD.replace("that notebook", "a restored notebook")))
+                yield note(f"{name} held other work, which is now in {copy}.", ORANGE)
+            yield self._reload([self.workspace.root / name for name in restored.written], saved)
+
+        self._after_saving(action)
 
     def start_over(self) -> None:
-        with self._reporting() as notes:
-            if not (module := self.module.value):
-                raise CourseError("Choose the assignment to start over first.")
+        def action(saved: set[Path] | None) -> Iterator[str]:
             kept = self.workspace.start_over(module)
             self.module.value = ""
-            attempt = f" Your attempt is kept in {self.workspace.name_of(kept)}." if kept else ""
-            notes += [note(f"{module} is blank again.{attempt}", GREEN), note(RELOAD)]
+            attempt = "Your saved attempt" if saved is None else "Your attempt"
+            where = f" {attempt} is kept in {self.workspace.name_of(kept)}." if kept else ""
+            yield note(f"{module} is blank again.{where}", GREEN)
+            yield self._reload([self.workspace.assignment(module)], saved)
 
-    @contextmanager
-    def _reporting(self) -> Iterator[list[str]]:
-        notes: list[str] = []
-        self.status.value = note("Working…")
-        try:
-            yield notes
-        except CourseError as error:
-            notes.append(note(str(error), RED))
-        except Exception as error:
-            # JupyterLab would hide an error in a button's handler in its log.
-            notes.append(note(f"That failed: {error!r}", RED))
-            raise
-        finally:
-            self.status.value = "".join(notes)
+        if module := self.module.value:
+            self._after_saving(action)
+        else:
+            self.status.value = note("Choose the assignment to start over first.", RED)
+
+    def _reload(self, paths: list[Path], saved: set[Path] | None) -> str:
+        if saved is None:
+            advice = STILL_OPEN.format(where="a tab")
+            return note(f"The button cannot save your files here. {advice}", ORANGE)
+        self.editor.reload([path for path in paths if path in saved])
+        return "" if saved >= set(paths) else note(STILL_OPEN.format(where="another window"))
+
+    def _after_saving(self, action: Action) -> None:
+        def report(saved: set[Path] | None) -> None:
+            notes: list[str] = []
+            self.status.value = note("Working…")
+            try:
+                notes.extend(action(saved))
+            except CourseError as error:
+                notes.append(note(str(error), RED))
+            except Exception as error:
+                # JupyterLab would hide an error in a button's handler in its log.
+                notes.append(note(f"That failed: {error!r}", RED))
+                raise
+            finally:
+                self.status.value = "".join(notes)
+
+        self.status.value = note(SAVING)
+        self.editor.save(candidates(self.workspace), report)

@@ -3,20 +3,22 @@
 import itertools
 import json
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from jaxcourse.errors import CourseError
-from jaxcourse.layout import Course
+from jaxcourse.layout import RECORD_NAME, Course
 from jaxcourse.learner.files import content_digest, digest, read_record, write_record, write_whole
+from jaxcourse.notebooks.files import is_clutter
 
 DEFAULT_FOLDER = Path("~/jaxcourse-work")
 INDEX = "course/index.ipynb"
 COURSE_FOLDERS = ("course", "release")
 KEPT = "kept"
+LONGEST_KEPT_NAME = 50  # characters, which leaves room for a date in 255 bytes
 
 
 @dataclass
@@ -80,7 +82,7 @@ class Workspace:
         if not self.is_the_course:
             path = self.course.root / name
             return path.read_bytes() if path.is_file() else None
-        committed, starter = self._committed(name), self._starter(name)
+        committed, starter = self.git("show", f"HEAD:./{name}"), self._starter(name)
         # The release is better, since its test cells are locked, unless answers were committed.
         if starter is None or (committed and content_digest(committed) == content_digest(starter)):
             return committed
@@ -89,7 +91,7 @@ class Workspace:
     def holds_work(self, name: str) -> bool:
         """Whether the file has any text that did not come from the course."""
         path = self.root / name
-        if not path.exists():
+        if not path.exists() or is_generated(name):
             return False
         text = content_digest(path.read_bytes())
         if text == self._copied().get(name, {}).get("text"):
@@ -114,14 +116,19 @@ class Workspace:
 
     def keep_copy(self, path: Path) -> Path:
         """Copy a file into `kept/`, where nothing is ever replaced."""
+        copy = self.place_to_keep(path)
+        write_whole(copy, path.read_bytes())
+        return copy
+
+    def place_to_keep(self, path: Path, taken: Container[Path] = ()) -> Path:
         folder = self.root / KEPT / (path.parent.name if path.parent != self.root else "")
         if not folder.resolve().is_relative_to(self.root):
             raise CourseError(f"{folder} leads outside {self.root}, so no copy can be kept there.")
-        stem = f"{path.stem}-{datetime.now():%Y-%m-%d-%H%M%S}"
+        suffix = path.suffix[:10]
+        stem = f"{path.stem[:LONGEST_KEPT_NAME]}-{datetime.now():%Y-%m-%d-%H%M%S}"
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-        copy = next(c for name in names if not (c := folder / f"{name}{path.suffix}").exists())
-        write_whole(copy, path.read_bytes())
-        return copy
+        places = (folder / f"{name}{suffix}" for name in names)
+        return next(place for place in places if place not in taken and not place.exists())
 
     def start_over(self, module: str) -> Path | None:
         """Put a blank assignment in place. Return where the old attempt is kept, if any."""
@@ -144,6 +151,8 @@ class Workspace:
         self, name: str, content: bytes, copied: dict[str, dict[str, str]], update: Update
     ) -> None:
         path, new, known = self.root / name, _describe(content), copied.get(name, {})
+        if is_generated(name) and path.exists():
+            known = _describe(path.read_bytes())
         if path.exists() and known == new:
             return
         if not self.holds_work(name):
@@ -161,8 +170,9 @@ class Workspace:
             copied[beside_name] = new
             update.beside.append(beside_name)
 
-    def _committed(self, name: str) -> bytes | None:
-        command = ["git", "-C", str(self.root), "show", f"HEAD:./{name}"]
+    def git(self, *words: str) -> bytes | None:
+        """What git prints here, or None if it fails or is not installed."""
+        command = ["git", "-C", str(self.root), *words]
         try:
             return subprocess.run(command, capture_output=True, check=True).stdout
         except (OSError, subprocess.CalledProcessError):
@@ -189,9 +199,13 @@ def files_under(root: Path, folders: tuple[str, ...]) -> Iterator[Path]:
     """The files in these folders, without checkpoints, caches and other hidden ones."""
     for folder in folders:
         for path in sorted((root / folder).rglob("*")):
-            parts = path.relative_to(root).parts
-            if path.is_file() and not any(p.startswith(".") or p == "__pycache__" for p in parts):
+            if path.is_file() and not is_clutter(path, root):
                 yield path
+
+
+def is_generated(name: str) -> bool:
+    """The record of known mistakes belongs to the course's tests, and is never anyone's work."""
+    return PurePosixPath(name).match(f"release/*/{RECORD_NAME}")
 
 
 @contextmanager

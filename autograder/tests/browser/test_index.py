@@ -1,4 +1,7 @@
-from journey import ASSIGNMENT, INDEX, RIGHT, press, restore
+import io
+
+from journey import INDEX, press, restore
+from matplotlib.image import imread
 from playwright.sync_api import expect
 
 
@@ -11,33 +14,48 @@ def test_the_warm_up_exercise_is_diagnosed_and_then_passes(lab):
     assert "✓ center_rows" in lab.text("center_rows_values")
 
 
-def test_the_next_exercise_is_a_link_and_starting_over_keeps_the_attempt(lab, lab_folder):
-    blank = (lab_folder / ASSIGNMENT).read_text()
-    lab.open(ASSIGNMENT)
-    lab.set_text("leaf_l2_norms", RIGHT)
-    lab.save()
-    lab.command("application:close")
-
-    lab.open(INDEX)
-    lab.run("progress", "keep")
-    lab.output("progress").get_by_role("link", name="count_params").first.click()
-    lab.wait_for_notebook(ASSIGNMENT)
-    expect(lab.cell("count_params-statement")).to_contain_class("jp-mod-active")
-
-    lab.open(INDEX)
-    expect(lab.output("keep").locator("option:checked")).to_have_text("Choose an assignment")
-    lab.output("keep").get_by_role("combobox").select_option("02_pytrees")
-    press(lab, "keep", "Start over")
-    expect(lab.output("keep")).to_contain_text("Your attempt is kept in kept/02_pytrees/")
-    [attempt] = lab_folder.glob("kept/02_pytrees/*")
-    assert "jnp.linalg.norm(leaf)" in attempt.read_text()
-    assert (lab_folder / ASSIGNMENT).read_text() == blank
-
-
 def test_a_wrong_file_of_any_size_is_refused_in_words(lab, tmp_path):
     lab.open(INDEX)
-    lab.run("keep")
+    lab.run("progress")
     for size, says in ((20_000_000, "20,000,000 bytes"), (5_000_000, "not a zip file")):
         (tmp_path / "holiday.jpg").write_bytes(bytes(size))
         restore(lab, tmp_path / "holiday.jpg")
-        expect(lab.output("keep")).to_contain_text(says)
+        expect(lab.output("progress")).to_contain_text(says)
+
+
+def test_the_placement_check_advises_and_its_widget_rests_calmly_after_a_restart(lab):
+    lab.open("course/placement.ipynb")
+    lab.run("check")
+    for answer in ("[1 2 3]", "(3, 2)"):
+        lab.output("check").get_by_label(answer, exact=True).click()
+    press(lab, "check", "Which modules can I skip?")
+    expect(lab.output("check")).to_contain_text("You can skip: 01_arrays.")
+
+    lab.script("await panel.sessionContext.restartKernel()")
+    expect(lab.output("check")).to_have_text("Start the check", use_inner_text=True)
+
+
+def test_figures_and_dropdowns_follow_the_dark_theme(lab):
+    lab.open(INDEX)
+    lab.set_text(
+        "progress",
+        "from ipywidgets import Dropdown, Image\n"
+        "from jaxcourse.drawing.style import Picture, new_figure, to_png\n"
+        "figure = new_figure(2, 1)[0]\n"
+        "display(Picture(figure, 'Empty'), Image(value=to_png(figure)), Dropdown(options='ab'))",
+    )
+    lab.run("progress")
+    pictures = lab.output("progress").locator("img")
+    expect(pictures).to_have_count(2)
+
+    def corners():
+        shots = (imread(io.BytesIO(picture.screenshot())) for picture in pictures.all())
+        return [round(float(shot[3, 3, 0])) for shot in shots]
+
+    assert corners() == [1, 1]
+    lab.set_theme("dark")
+    try:
+        assert corners() == [0, 0]
+        expect(lab.output("progress").locator("select")).to_have_css("appearance", "auto")
+    finally:
+        lab.set_theme("light")

@@ -12,7 +12,17 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from journey import ASSIGNMENT, INDEX, clone, press, read_the_lesson, restore, solve_an_exercise
+from journey import (
+    ASSIGNMENT,
+    INDEX,
+    clone,
+    download,
+    grade,
+    read_the_lesson,
+    restore,
+    row,
+    solve_an_exercise,
+)
 from lab import Lab, Server
 from needs import needs
 from playwright.sync_api import expect
@@ -70,18 +80,14 @@ def binder():
 
 
 def grade_and_read_solutions(lab):
-    lab.save()
     lab.run("grade_my_work")
-    press(lab, "grade_my_work", "Grade my work")
-    panel = lab.output("grade_my_work")
-    expect(panel).to_contain_text("last saved")
-    expect(panel.get_by_role("button", name="Grade my work")).to_be_enabled()
-    assert "3 of " in panel.inner_text() and "points, 1 of " in panel.inner_text()
+    told = grade(lab)
+    assert "points, 1 of " in told and "cannot save" not in told
 
-    solved = panel.locator(".jaxcourse-result", has_text="leaf_l2_norms")
+    solved = row(lab, "leaf_l2_norms")
     solved.get_by_role("button", name="Solution").click()
     expect(solved).to_contain_text("Usual mistake:")
-    unsolved = panel.locator(".jaxcourse-result", has_text="count_params")
+    unsolved = row(lab, "count_params")
     unsolved.get_by_role("button", name="Solution").click()
     unsolved.get_by_role("button", name="Show me anyway").click()
     expect(unsolved).to_contain_text("def count_params")
@@ -89,7 +95,7 @@ def grade_and_read_solutions(lab):
 
 def solved_count(lab):
     lab.run("progress")
-    return int(lab.output("progress").locator("b").inner_text().split()[0])
+    return int(lab.output("progress").locator("b").first.inner_text().split()[0])
 
 
 @pytest.mark.install
@@ -103,19 +109,14 @@ def test_the_whole_way_on_binder(browser, binder, tmp_path):
 
         lab.open(INDEX)
         assert solved_count(lab) == 1
-        lab.run("keep")
-        press(lab, "keep", "Download my work")
-        with lab.page.expect_download() as download:
-            lab.output("keep").get_by_role("link").click()
-        download.value.save_as(tmp_path / "work.zip")
+        download(lab, tmp_path / "work.zip")
 
     binder.forget_everything()
     with binder.serving() as server, Lab(browser, server) as lab:
         lab.open(INDEX)
         assert solved_count(lab) == 0
-        lab.run("keep")
         restore(lab, tmp_path / "work.zip")
-        expect(lab.output("keep")).to_contain_text(f"Restored 1 file: {ASSIGNMENT}")
+        expect(lab.output("progress")).to_contain_text(f"Restored 1 file: {ASSIGNMENT}")
         assert solved_count(lab) == 1
 
     jaxcourse = binder.prefix / "bin/jaxcourse"

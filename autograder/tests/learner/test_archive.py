@@ -1,12 +1,14 @@
 import io
 import json
 import random
+import unicodedata
 import zipfile
 
 import pytest
 
 from jaxcourse.errors import CourseError
 from jaxcourse.learner.archive import MANIFEST, MAX_BYTES, MAX_UNPACKED_BYTES, pack, restore
+from jaxcourse.learner.files import write_together
 
 FIRST = "release/01_first/01_first_assignment.ipynb"
 
@@ -17,6 +19,60 @@ def zipped(files, manifest='{"format": 1}'):
         for name, content in ({MANIFEST: manifest} if manifest else {}).items() | files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
+
+
+def with_raw_name(name):
+    """As archivers write a name without saying which encoding it is in."""
+    return zipped({"n" * len(name): "mine"}).replace(b"n" * len(name), name)
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_hangul_name_survives_being_zipped_again(fresh, form):
+    content = with_raw_name(unicodedata.normalize(form, "메모.md").encode())
+    assert restore(fresh, content).written == ["메모.md"]
+    assert (fresh.root / "메모.md").read_text() == "mine"
+
+
+def test_files_anywhere_are_included_or_named(workspace, fresh, edit):
+    edit(workspace.root / "course/index.ipynb", title="My warm-up")
+    for name in ("notes/mine.ipynb", "todo.md", "venv/pyvenv.cfg", "source/a.py", "desktop.ini"):
+        (workspace.root / name).parent.mkdir(exist_ok=True)
+        (workspace.root / name).write_text(name)
+    (workspace.root / "gone").symlink_to("nowhere")
+
+    packed = pack(workspace)
+
+    assert sorted(packed.left_out) == ["gone", "source/a.py", "venv"]
+    index, *others = sorted(restore(fresh, packed.content).written)
+    assert others == ["notes/mine.ipynb", "todo.md"]
+    assert index.startswith("kept/") and "My warm-up" in (fresh.root / index).read_text()
+
+
+def test_work_under_the_longest_name_can_be_kept(fresh):
+    name = "한" * 84 + ".md"
+    (fresh.root / name).write_text("newer")
+    kept = restore(fresh, zipped({name: "older"})).kept[name]
+    assert (fresh.root / kept).read_text() == "newer"
+
+
+def test_a_failure_to_write_one_file_leaves_all_as_they_were(tmp_path):
+    (tmp_path / "old").write_text("old")
+    names = ("old", "new/folder/file", "n" * 300)
+    with pytest.raises(OSError):
+        write_together({tmp_path / name: b"new" for name in names})
+    assert list(tmp_path.iterdir()) == [tmp_path / "old"]
+    assert (tmp_path / "old").read_text() == "old"
+
+
+def test_the_record_of_mistakes_is_always_the_courses(course, workspace):
+    name = "release/01_first/diagnoses.json"
+    (course.root / name).write_text("[]")
+    workspace.update()
+    (workspace.root / name).write_text("damaged")
+    assert pack(workspace).names == []
+    assert workspace.update().replaced == [name]
+    restore(workspace, zipped({name: "older"}))
+    assert (workspace.root / name).read_text() == "[]"
 
 
 def test_all_work_and_only_work_reaches_a_fresh_workspace(workspace, fresh, edit):
@@ -76,6 +132,8 @@ def test_a_download_that_was_unzipped_and_zipped_again_is_read(fresh, top, slash
         top + "course/": "",
         top + "course/mine.py": "1",
         top + ".DS_Store": "",
+        top + "course/desktop.ini": "",
+        "Desktop.ini": "",
         "__MACOSX/course/._mine.py": "",
     }
     content = zipped({name.replace("/", slash): text for name, text in files.items()}, None)
@@ -83,7 +141,7 @@ def test_a_download_that_was_unzipped_and_zipped_again_is_read(fresh, top, slash
 
 
 SOUND = {"course/mine.py": "1"}
-OUT_OF_PLACE = ["../up.ipynb", "course/../../up.py", "course/.hidden", "source/a.ipynb", "run.py"]
+OUT_OF_PLACE = ["../up.ipynb", "course/../../up.py", "source/a.ipynb", "Pyproject.toml"]
 REFUSED = {
     "empty": (lambda: b"", "not a zip"),
     "a notebook": (lambda: b'{"cells": []}', "not a zip"),
@@ -94,6 +152,9 @@ REFUSED = {
     "oversized": (lambda: bytes(MAX_BYTES + 1), "at most 5,000,000"),
     "swells": (lambda: zipped({"course/big": bytes(MAX_UNPACKED_BYTES)}), "would unpack"),
     "many files": (lambda: zipped({f"course/{n}": "" for n in range(1001)}), "1,000 files"),
+    "long name": (lambda: zipped({**SOUND, "notes/" + "한" * 86: ""}), "too long"),
+    "long path": (lambda: zipped({**SOUND, "/".join(["a" * 200] * 30): ""}), "Nothing was"),
+    "Korean Windows": (lambda: with_raw_name("메모.md".encode("cp949")), "UTF-8"),
     "file for folder": (lambda: zipped({**SOUND, "release/01_first": ""}), "one name"),
     "folder for file": (lambda: zipped({**SOUND, "course/mine.py/a": ""}), "one name"),
     **{n: (lambda n=n: zipped({**SOUND, n: ""}), "has no place") for n in OUT_OF_PLACE},

@@ -1,10 +1,13 @@
+import html
 import os
+import re
 import shutil
 import time
 
 import ipywidgets
 import pytest
 
+from jaxcourse.grading.one_notebook import check_notebook
 from jaxcourse.learner import grade_button, grade_panel
 from jaxcourse.learner.grade_panel import GradePanel
 from jaxcourse.learner.records import remembered
@@ -43,13 +46,21 @@ def notebook(workspace, edit):
 def test_marks_reasons_and_solutions(workspace, notebook):
     os.utime(notebook, (time.time() - 2.5 * 3600,) * 2)
     panel = graded(notebook)
-    passed, failed, written = panel.rows.children
+    passed, failed, written = panel.results.children
 
-    assert "2 of 4 points" in text(panel) and "last saved 2 hours ago" in text(panel)
+    assert "2 of 4 points" in text(panel)
+    assert "cannot save your notebook here" in text(panel) and "saved 2 hours ago" in text(panel)
+    assert "#cell-id=triple-statement" in text(failed) and "why_01" not in text(written)
     assert panel.bar.value > 0
     assert "This adds, and &lt;b&gt;should&lt;/b&gt; multiply." in text(failed)
     assert remembered(workspace, "01_first")["double"].solved
     assert "return x *" not in text(panel)
+
+    assert "Show the hidden case" not in buttons(passed) and "triple(10)" not in text(failed)
+    buttons(failed)["Show the hidden case"].click()
+    pasted = {"triple": lambda x: x + 2}
+    exec(html.unescape(re.search("<pre .*?>(.*)</pre>", text(failed), re.DOTALL)[1]), pasted)
+    assert (pasted["got"], pasted["expected"]) == (12, 30)
 
     buttons(passed)["Solution"].click()
     assert "return x * 2" in text(passed) and "**Usual mistake:** adding." in text(passed)
@@ -58,6 +69,25 @@ def test_marks_reasons_and_solutions(workspace, notebook):
         assert answer not in text(row)
         buttons(row)["Show me anyway"].click()
         assert answer in text(row)
+
+
+def test_marks_are_shown_the_next_day_only_beside_the_answers_that_earned_them(notebook, edit):
+    assert "not graded yet" in text(GradePanel("01_first", notebook).results.rows["double"])
+    panel = graded(notebook)
+    assert "Last graded: 2 of 4" in text(again := GradePanel("01_first", notebook))
+    assert "2 of 2" in text(again.results.rows["double"]) and "changed" not in text(again)
+
+    edit(notebook, double="def double(x):\n    return x")
+    panel.notice_changes()
+    again = GradePanel("01_first", notebook)
+    assert "You have changed" in text(panel) and "You have changed" in text(again)
+    assert "not graded yet" in text(again.results.rows["double"])
+    assert "0 of 2" in text(again.results.rows["triple"])
+
+
+def test_a_hidden_case_is_withheld_unless_it_is_asked_for(course, notebook):
+    marks = check_notebook(notebook, course)
+    assert marks.exercises[1].status == "failed" and "triple(10)" not in repr(marks)
 
 
 def test_a_copy_is_graded_but_does_not_count_and_unsaved_work_is_named(
@@ -85,7 +115,9 @@ def test_a_damaged_notebook_is_explained_and_the_button_comes_back(notebook):
     assert not panel.button.disabled
 
 
-def test_the_button_shows_only_outside_a_grader(monkeypatch, capsys):
+def test_the_button_shows_only_outside_a_grader(notebook, monkeypatch, capsys):
+    monkeypatch.chdir(notebook.parent)
+    monkeypatch.setattr(grade_panel, "watch", lambda *_: None)
     monkeypatch.setenv("NBGRADER_EXECUTION", "validate")
     grade_button("01_first")
     assert capsys.readouterr().out == ""

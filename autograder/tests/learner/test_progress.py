@@ -73,7 +73,7 @@ def test_the_command_and_the_index_show_the_same(worked, monkeypatch, capsys):
     monkeypatch.chdir(worked.root / "course")
     progress()
     printed = capsys.readouterr().out
-    page = table(worked, survey(worked)).html
+    page = table(worked, survey(worked))
     for text in ("✓·", "1 of 2", "2 of 4", "1 of 3 exercises solved."):
         assert text in printed and text in page
     assert f"Next: triple, in {worked.assignment('01_first')}" in printed

@@ -26,7 +26,7 @@ class Run:
 
     def __init__(self, launcher: Launcher, job: Job, trusted: bool) -> None:
         self.launcher, self.files, self.trusted = launcher, job.files, trusted
-        self.recording = job.recording
+        self.recording, self.reveal = job.recording, job.reveal
         self.notebook = copy.deepcopy(job.notebook)
         facts = self.notebook.metadata.jaxcourse
         self.remarks = Remarks(facts.notes, facts.flags)
@@ -87,7 +87,7 @@ class Run:
         plan = cell.metadata.jaxcourse
         request = {"action": action, "cell": number, "source": source, "exercise": plan.exercise}
         mistakes = [m for m in self.mistakes[action] if m["exercise"] == plan.exercise]
-        request |= {"mistakes": mistakes, "recording": self.recording}
+        request |= {"mistakes": mistakes, "recording": self.recording, "reveal": self.reveal}
         # A new process needs this cell's names and definitions, but not its checks.
         replay = request | {"source": plan.pop("definitions")} if action == "visible" else None
         reply = self._ask(request, replay)
@@ -110,8 +110,10 @@ class Run:
         elif plan.status == "unattempted" and (why := self.broken_answers.get(plan.exercise)):
             plan.status, plan.cause = "failed", "The answer's cell does not run."
             message = f"✗ {plan.exercise}: its cell does not run\n  {why}"
+        if self.trusted or self.reveal:
+            plan.withheld = _text(reply, "withheld")
         if self.trusted:
-            plan.withheld, plan.for_authors = _text(reply, "withheld"), reply.get("for_authors", {})
+            plan.for_authors = reply.get("for_authors", {})
         plan.message, plan.failed_part = message, action
         _show(cell, printed, message)
 

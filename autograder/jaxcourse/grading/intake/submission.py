@@ -26,11 +26,15 @@ MOST_FILES = 1000
 
 @dataclass
 class Job:
-    """All that the run step needs. If `recording`, it notes how each failing answer behaves."""
+    """All that the run step needs. If `recording`, it notes how each failing answer behaves.
+
+    With `reveal`, a failed hidden test keeps its input and values. Only self-study asks for that.
+    """
 
     notebook: NotebookNode
     files: dict[str, bytes]
     recording: bool = False
+    reveal: bool = False
 
 
 def job_for_folder(master: Master, folder: Path, limits: Limits) -> Job:

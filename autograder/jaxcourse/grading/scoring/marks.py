@@ -1,6 +1,6 @@
 """The marks that an executed notebook has earned."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from nbformat import NotebookNode
@@ -8,13 +8,14 @@ from nbformat import NotebookNode
 
 @dataclass
 class ExerciseMarks:
-    """`status` is "passed", "failed" or "unattempted"."""
+    """`status` is "passed", "failed" or "unattempted". `withheld` has hidden cases, as code."""
 
     name: str
     status: str
     score: float
     max_score: float
     messages: list[str]
+    withheld: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -55,6 +56,8 @@ class Marks:
         """What `jaxcourse check --json` prints."""
         document = asdict(self)
         del document["flags"]
+        for exercise in document["exercises"]:
+            del exercise["withheld"]
         return document
 
 
@@ -73,4 +76,5 @@ def _exercise_marks(name: str, executed: NotebookNode) -> ExerciseMarks:
         sum(map(points_earned, tests)),
         sum(test.metadata.nbgrader.points for test in tests),
         list(dict.fromkeys(result.message for result in failed)),
+        list(dict.fromkeys(result.withheld for result in failed if result.get("withheld"))),
     )

@@ -50,7 +50,7 @@ class Session:
     def _given(self, request: dict[str, Any]) -> Reply:
         self._share_answers()
         before = dict(self.tests)
-        error = self._execute(request["source"], f"<given {request['cell']}>")
+        error = self._execute(request["source"], f"<given {request['cell']}>", readable=True)
         new = {k: v for k, v in self.tests.items() if k not in before or before[k] is not v}
         new.pop("__builtins__", None)
         self.shell.user_ns.update(new)
@@ -74,7 +74,8 @@ class Session:
         self.guard.restore()
         announced.clear()
         supply.entries, supply.recording = request["mistakes"], request["recording"]
-        error = self._execute(request["source"], f"<{request['action']} {request['cell']}>")
+        filename = f"<{request['action']} {request['cell']}>"
+        error = self._execute(request["source"], filename, readable=request["reveal"])
         if self.guard.restore():
             return {"error": "The answer replaced a function that the tests use."}
         passed = [str(verdict) for verdict in announced if verdict.status == "passed"]
@@ -96,8 +97,8 @@ class Session:
             else:
                 self.tests.pop(name, None)
 
-    def _execute(self, source: str, filename: str) -> BaseException | None:
-        if filename.startswith("<given"):
+    def _execute(self, source: str, filename: str, readable: bool) -> BaseException | None:
+        if readable:
             linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
         try:
             with standard_conditions():

@@ -50,7 +50,7 @@ def test_marks_reasons_and_solutions(workspace, notebook):
 
     assert "2 of 4 points" in text(panel)
     assert "cannot save your notebook here" in text(panel) and "saved 2 hours ago" in text(panel)
-    assert "#cell-id=triple-statement" in text(failed) and "why_01" not in text(written)
+    assert "#cell-id=triple-statement" in text(failed) and ">Written question<" in text(written)
     assert panel.bar.value > 0
     assert "This adds, and &lt;b&gt;should&lt;/b&gt; multiply." in text(failed)
     assert remembered(workspace, "01_first")["double"].solved
@@ -97,7 +97,7 @@ def test_a_copy_is_graded_but_does_not_count_and_unsaved_work_is_named(
     monkeypatch.setattr(grade_panel, "last_run", ran.get)
     shown = text(graded(notebook.rename(notebook.with_name("Copy.ipynb"))))
     assert "2 of 4 points" in shown and "This file is a copy" in shown
-    assert "last ran for <code>triple</code>." in shown
+    assert re.search("last ran for <code[^>]*>triple</code>[.]", shown)
     assert not (workspace.records / "marks").exists()
 
 

@@ -16,7 +16,7 @@ WIDGET = "explorer"
 WRONG = """def leaf_l2_norms(params):
     return jax.tree.map(lambda leaf: jnp.linalg.norm(leaf, axis=-1), params)"""
 RIGHT = WRONG.replace(", axis=-1", "")
-MARKED = re.compile(r"(?<!Last graded: )\b\d+ of \S+ points|Not graded")
+MARKED = re.compile(r"(?<!Last graded: )(?<!\d)\d+ of \S+ points|Not graded")
 
 
 def clone(target):

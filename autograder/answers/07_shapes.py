@@ -10,6 +10,30 @@ import numpy as np
 
 from jaxcourse.authoring.marks import right, wrong
 
+WIDTH_OF_ONE = "A layer with a width of 1 was refused. A width of 1 is fine, on either side."
+SAME_OBJECT = (
+    "Two large widths that are equal were refused. Are they compared with `is`? Use `==`: equal "
+    "integers need not be the same object."
+)
+OUTER_WIDTHS = (
+    "An inner width is in the result. The whole takes what the first takes, and gives what the "
+    "second gives."
+)
+OTHER_SIDE = (
+    "A model next to an activation gave an activation, which forgets the widths. The result is "
+    "the model's type."
+)
+INT32 = (
+    "JAX's integers end near 2.1 billion. Keep all of the arithmetic in Python's, which have no "
+    "end."
+)
+CATCH_BOTH = (
+    "A layer's error escaped. A misfit raises TypeError or ValueError, so catch both: `except "
+    "(TypeError, ValueError)`."
+)
+ALL_FIT = "When every layer fits, the result is None."
+ONE_AXIS = "The mean runs along one axis only. It covers every entry, whatever the rank."
+
 
 def need(condition, where, expected, found, problem="Type error"):
     if not condition:
@@ -20,12 +44,16 @@ def is_layer(found):
     return isinstance(found, Model | Activation)
 
 
-@wrong("type_of_tensor", says="needs at least one entry")
+@wrong(
+    "type_of_tensor",
+    cause="An empty tensor was accepted. A tensor needs at least one entry, and `node.entries` "
+    "is then `()`, not None or `[]`.",
+)
 def allows_empty(node):
     return Tensor(len(node.entries))
 
 
-@wrong("type_of_tensor", says="one integer, not a tuple")
+@wrong("type_of_tensor", cause="The size of a `Tensor` is one integer, not a tuple.")
 def shape_for_size(node):
     need(node.entries, node, "entries", 0)
     return Tensor(np.shape(node.entries))
@@ -38,7 +66,11 @@ def returns_the_error(node):
     return Tensor(len(node.entries))
 
 
-@wrong("type_of_tensor", says="One entry is enough")
+@wrong(
+    "type_of_tensor",
+    cause="A tensor whose entries are all 0.0 was refused. One entry is enough, whatever its "
+    "value.",
+)
 def zeros_count_as_empty(node):
     need(any(node.entries), node, "entries", 0)
     return Tensor(len(node.entries))
@@ -66,18 +98,54 @@ def by_numpy(node):
     return Tensor(size)
 
 
-@wrong("type_of_linear", says="negative width is as bad")
+@wrong("type_of_tensor", cause="This is the size alone. Wrap it in `Tensor(...)`.")
+def size_alone(node):
+    need(node.entries, node, "entries", 0)
+    return len(node.entries)
+
+
+@wrong(
+    "type_of_tensor",
+    cause="The type holds the entries themselves. It keeps only how many there are.",
+)
+def entries_for_size(node):
+    need(node.entries, node, "entries", 0)
+    return Tensor(node.entries)
+
+
+@wrong("type_of_tensor", cause="A tensor with a single entry was refused. One is enough.")
+def wants_two_entries(node):
+    need(len(node.entries) > 1, node, "entries", 0)
+    return Tensor(len(node.entries))
+
+
+@wrong(
+    "type_of_tensor",
+    cause="Equal entries were counted once. Every entry counts, whatever its value.",
+)
+def distinct_entries(node):
+    need(node.entries, node, "entries", 0)
+    return Tensor(len(set(node.entries)))
+
+
+@wrong("type_of_tensor", says="the number that breaks the rule")
+def reports_the_entries(node):
+    need(node.entries, node, "entries", node.entries)
+    return Tensor(len(node.entries))
+
+
+@wrong("type_of_linear", cause="A negative input width was accepted. It is as bad as 0.")
 def zero_only(node):
     need(node.in_dim and node.out_dim, node, "a positive width", 0)
     return Model(node.in_dim, node.out_dim)
 
 
-@wrong("type_of_linear", says="widths are swapped")
+@wrong("type_of_linear", cause="The widths are swapped. The input's comes first.")
 def output_first(node):
     return Model(node.out_dim, node.in_dim)
 
 
-@wrong("type_of_linear", says="width of 1 is fine")
+@wrong("type_of_linear", cause=WIDTH_OF_ONE)
 def above_one(node):
     least = min(node.in_dim, node.out_dim)
     need(least > 1, node, "a positive width", least)
@@ -120,17 +188,69 @@ def by_guards(layer):
     return Model(out_dim=layer.out_dim, in_dim=layer.in_dim)
 
 
-@wrong("type_of_name", says="before you look it up")
+@wrong(
+    "type_of_linear",
+    cause="An output width of 0 was accepted. Refuse if either width is below 1: test each of "
+    "the two, and count 0 as bad.",
+)
+def tests_the_input_only(node):
+    for width in (node.in_dim,):
+        need(width >= 1, node, "a positive width", width)
+    return Model(node.in_dim, node.out_dim)
+
+
+@wrong("type_of_linear", cause="An input width of 0 was accepted. Test each of the two widths.")
+def tests_the_output_only(node):
+    for width in (node.out_dim,):
+        need(width >= 1, node, "a positive width", width)
+    return Model(node.in_dim, node.out_dim)
+
+
+@wrong("type_of_linear", cause=WIDTH_OF_ONE)
+def input_above_one(node):
+    for width in (node.in_dim, node.out_dim):
+        need(width >= 1, node, "a positive width", width)
+    need(node.in_dim > 1, node, "a wider input", node.in_dim)
+    return Model(node.in_dim, node.out_dim)
+
+
+@wrong(
+    "type_of_linear",
+    cause="This is the type of the layer's output. The layer itself is a `Model`, with both "
+    "widths.",
+)
+def gives_the_output(node):
+    for width in (node.in_dim, node.out_dim):
+        need(width >= 1, node, "a positive width", width)
+    return Tensor(node.out_dim)
+
+
+@wrong("type_of_linear", says="This is a node of the program")
+def gives_a_node(node):
+    for width in (node.in_dim, node.out_dim):
+        need(width >= 1, node, "a positive width", width)
+    return Linear(node.in_dim, node.out_dim)
+
+
+@wrong(
+    "type_of_name",
+    cause="An unknown name gave a KeyError. Test whether `node.name` is in `env` before you look "
+    "it up, and raise `TypeCheckError` if it is not.",
+)
 def bare_lookup(node, env):
     return env[node.name]
 
 
-@wrong("type_of_name", says="so the rule must raise")
+@wrong("type_of_name", says="gave no type, and raised nothing")
 def none_for_unknown(node, env):
     return env.get(node.name)
 
 
-@wrong("type_of_name", says="keys of `env` are strings")
+@wrong(
+    "type_of_name",
+    cause="A name that is in `env` was refused. The keys of `env` are strings, so look for "
+    "`node.name` among them.",
+)
 def node_as_key(node, env):
     need(node in env, node, "a bound name", node.name)
     return env[node]
@@ -163,6 +283,34 @@ def by_get(expr, scope):
     return found
 
 
+@wrong("type_of_name", cause="This is the name itself. Return the type that `env` holds for it.")
+def gives_the_name(node, env):
+    need(node.name in env, node, "a bound name", node.name)
+    return node.name
+
+
+@wrong(
+    "type_of_name", cause="An unknown name was given a type. It has none, so the rule must raise."
+)
+def float_for_unknown(node, env):
+    return env.get(node.name, Float())
+
+
+@wrong("type_of_name", says="must be a node")
+def points_at_the_string(node, env):
+    need(node.name in env, node.name, "a bound name", node.name)
+    return env[node.name]
+
+
+@wrong(
+    "type_of_name",
+    cause="Names that differ only in case were taken for one. Look the name up exactly as it is.",
+)
+def ignores_the_case(node, env):
+    need(node.name.lower() in env, node, "a bound name", node.name)
+    return env[node.name.lower()]
+
+
 def join_models(node, first, second, fits):
     need(fits, node.second, first.out_dim, second, "Shape mismatch in Seq")
     return Model(first.in_dim, second.out_dim)
@@ -173,7 +321,11 @@ def need_layers(node, first, second):
     need(is_layer(second), node.second, "a layer", second)
 
 
-@wrong("type_of_seq", says="the other side's type")
+@wrong(
+    "type_of_seq",
+    cause="An activation lost a width here. It keeps the width, so the result is the other "
+    "side's type.",
+)
 def wildcard_relu(node, first, second):
     need_layers(node, first, second)
     first, second = (Model(None, None) if t == Activation() else t for t in (first, second))
@@ -181,7 +333,11 @@ def wildcard_relu(node, first, second):
     return join_models(node, first, second, None in inner or inner[0] == inner[1])
 
 
-@wrong("type_of_seq", says="also when the other one is an activation")
+@wrong(
+    "type_of_seq",
+    cause="A tensor next to an activation was accepted. Both parts must be layers, also when the "
+    "other one is an activation.",
+)
 def activation_before_kinds(node, first, second):
     if Activation() in (first, second):
         return second if first == Activation() else first
@@ -200,7 +356,7 @@ def blames_a_type(node, first, second):
     return Model(first.in_dim, second.out_dim)
 
 
-@wrong("type_of_seq", says="must be equal")
+@wrong("type_of_seq", cause=SAME_OBJECT)
 def identical_widths(node, first, second):
     need_layers(node, first, second)
     if Activation() in (first, second):
@@ -216,7 +372,11 @@ def compares_with_the_class(node, first, second):
     return join_models(node, first, second, first.out_dim == second.in_dim)
 
 
-@wrong("type_of_seq", says="not `node.first`")
+@wrong(
+    "type_of_seq",
+    cause="A model was refused as the first part, though it is a layer. Test the type `first`, "
+    "not `node.first`, and use `isinstance`, not `== Model`.",
+)
 def kinds_of_the_nodes(node, first, second):
     need_layers(node, node.first, node.second)
     return join_models(node, first, second, first.out_dim == second.in_dim)
@@ -245,7 +405,125 @@ def by_filtering(node, first, second):
     return join_models(node, first, second, first.out_dim == second.in_dim)
 
 
-@wrong("type_of_forward", says="activation needs a tensor too")
+@wrong(
+    "type_of_seq",
+    cause="Two models that meet were refused. The widths that must be equal are the first's "
+    "output and the second's input.",
+)
+def compares_the_outer_widths(node, first, second):
+    need_layers(node, first, second)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    return join_models(node, first, second, first.in_dim == second.out_dim)
+
+
+@wrong(
+    "type_of_seq",
+    cause="Two models that do not meet were accepted. The first's output must be exactly as wide "
+    "as the second's input.",
+)
+def never_compares(node, first, second):
+    need_layers(node, first, second)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    return join_models(node, first, second, True)
+
+
+@wrong("type_of_seq", says="wider, narrower and 1")
+def allows_a_wider_input(node, first, second):
+    need_layers(node, first, second)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    return join_models(node, first, second, first.out_dim <= second.in_dim)
+
+
+@wrong("type_of_seq", cause=OUTER_WIDTHS)
+def keeps_the_inner_widths(node, first, second):
+    need_layers(node, first, second)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    join_models(node, first, second, first.out_dim == second.in_dim)
+    return Model(first.out_dim, second.in_dim)
+
+
+@wrong("type_of_seq", cause=OUTER_WIDTHS)
+def gives_the_second(node, first, second):
+    need_layers(node, first, second)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    join_models(node, first, second, first.out_dim == second.in_dim)
+    return second
+
+
+@wrong("type_of_seq", cause=OUTER_WIDTHS)
+def gives_the_first(node, first, second):
+    need_layers(node, first, second)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    join_models(node, first, second, first.out_dim == second.in_dim)
+    return first
+
+
+@wrong("type_of_seq", cause=OTHER_SIDE)
+def gives_the_activation(node, first, second):
+    need_layers(node, first, second)
+    if Activation() in (first, second):
+        return Activation()
+    return join_models(node, first, second, first.out_dim == second.in_dim)
+
+
+@wrong("type_of_seq", cause=OTHER_SIDE)
+def always_the_first(node, first, second):
+    need_layers(node, first, second)
+    if Activation() in (first, second):
+        return first
+    return join_models(node, first, second, first.out_dim == second.in_dim)
+
+
+@wrong(
+    "type_of_seq",
+    cause="Two activations in a row were refused. They are sound, and give an activation.",
+)
+def refuses_two_activations(node, first, second):
+    need_layers(node, first, second)
+    need(first != Activation() or second != first, node.second, "a model", second)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    return join_models(node, first, second, first.out_dim == second.in_dim)
+
+
+@wrong("type_of_seq", says="on either side and next to either kind")
+def tests_the_second_only(node, first, second):
+    need(is_layer(second), node.second, "a layer", second)
+    need(is_layer(first) or second == Activation(), node.first, "a layer", first)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    return join_models(node, first, second, first.out_dim == second.in_dim)
+
+
+@wrong("type_of_seq", says="the node of the part at fault")
+def blames_the_whole_seq(node, first, second):
+    for found in (first, second):
+        need(is_layer(found), node, "a layer", found)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    return join_models(node, first, second, first.out_dim == second.in_dim)
+
+
+@wrong("type_of_seq", says="Use those very words")
+def words_of_its_own(node, first, second):
+    need_layers(node, first, second)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    need(first.out_dim == second.in_dim, node.second, first.out_dim, second)
+    return Model(first.in_dim, second.out_dim)
+
+
+@wrong(
+    "type_of_forward",
+    cause="An activation was applied to a number. An activation needs a tensor too, so test `x` "
+    "before you return it.",
+)
 def activation_takes_anything(node, model, x):
     if model == Activation():
         return x
@@ -254,7 +532,10 @@ def activation_takes_anything(node, model, x):
     return Tensor(model.out_dim)
 
 
-@wrong("type_of_forward", says="as wide as the model's output")
+@wrong(
+    "type_of_forward",
+    cause="This is the type of the input. The result is a tensor as wide as the model's output.",
+)
 def keeps_the_size(node, model, x):
     need(is_layer(model), node.model, "a layer", model)
     need(isinstance(x, Tensor), node.x, "a tensor", x)
@@ -263,7 +544,11 @@ def keeps_the_size(node, model, x):
     return x
 
 
-@wrong("type_of_forward", says="takes a tensor of any size")
+@wrong(
+    "type_of_forward",
+    cause="An activation was refused. It can be applied: it takes a tensor of any size, and "
+    "keeps that size.",
+)
 def no_activations(node, model, x):
     need(isinstance(model, Model), node.model, "a model", model)
     need(x == Tensor(model.in_dim), node.x, Tensor(model.in_dim), x)
@@ -280,7 +565,11 @@ def vague_error(node, model, x):
     return Tensor(model.out_dim)
 
 
-@wrong("type_of_forward", says="not `node.model`")
+@wrong(
+    "type_of_forward",
+    cause="A model was refused, though it can be applied. Test the type `model`, not "
+    "`node.model`, and use `isinstance`, not `== Model`.",
+)
 def kind_of_the_node(node, model, x):
     need(is_layer(node.model), node.model, "a layer", model)
     return Tensor(model.out_dim)
@@ -316,6 +605,112 @@ def activation_as_square_model(node, net, vector):
     return Tensor(net.out_dim)
 
 
+@wrong(
+    "type_of_forward",
+    cause="A tensor that fits was refused. The `size` of the type `x` (not of `node.x`) must "
+    "match the model's input width, not its output's.",
+)
+def compares_with_the_output(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if model == Activation():
+        return x
+    need(x.size == model.out_dim, node.x, model.in_dim, x)
+    return Tensor(model.out_dim)
+
+
+@wrong(
+    "type_of_forward",
+    cause="A tensor that is too small was accepted. Its size must equal the model's input width.",
+)
+def any_size(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if model == Activation():
+        return x
+    return Tensor(model.out_dim)
+
+
+@wrong("type_of_forward", says="larger, smaller and 1")
+def allows_a_larger_tensor(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if model == Activation():
+        return x
+    need(x.size >= model.in_dim, node.x, model.in_dim, x)
+    return Tensor(model.out_dim)
+
+
+@wrong(
+    "type_of_forward",
+    cause="This is the type of the model. Applying it gives a tensor, as wide as the model's "
+    "output.",
+)
+def gives_the_model(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if model == Activation():
+        return x
+    need(x.size == model.in_dim, node.x, model.in_dim, x)
+    return model
+
+
+@wrong("type_of_forward", cause="This is the width alone. Wrap it in `Tensor(...)`.")
+def gives_the_width(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if model == Activation():
+        return x
+    need(x.size == model.in_dim, node.x, model.in_dim, x)
+    return model.out_dim
+
+
+@wrong(
+    "type_of_forward",
+    cause="Applying an activation gave an activation. It gives a tensor, of the size that came in.",
+)
+def activation_gives_itself(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if model == Activation():
+        return model
+    need(x.size == model.in_dim, node.x, model.in_dim, x)
+    return Tensor(model.out_dim)
+
+
+@wrong("type_of_forward", cause=SAME_OBJECT)
+def identical_sizes(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if model == Activation():
+        return x
+    need(x.size is model.in_dim, node.x, model.in_dim, x)
+    return Tensor(model.out_dim)
+
+
+@wrong(
+    "type_of_forward",
+    cause="A tensor was applied as if it were a layer. Only a model or an activation can be "
+    "applied.",
+)
+def all_else_is_an_activation(node, model, x):
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if not isinstance(model, Model):
+        return x
+    need(x.size == model.in_dim, node.x, model.in_dim, x)
+    return Tensor(model.out_dim)
+
+
+@wrong("type_of_forward", says="whichever kind of layer it goes to")
+def refuses_numbers_only(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor) or model == Activation() and is_layer(x), node.x, "a tensor", x)
+    if model == Activation():
+        return x
+    need(x.size == model.in_dim, node.x, model.in_dim, x)
+    return Tensor(model.out_dim)
+
+
 def need_data(node, model, x, y):
     need(isinstance(model, Model), node.model, "a model", model)
     need(x == Tensor(model.in_dim), node.x, Tensor(model.in_dim), x)
@@ -327,7 +722,7 @@ def need_settings(node, epochs, lr):
     need(isinstance(lr, Float), node.lr, Float(), lr)
 
 
-@wrong("type_of_train", says="from their type, not their node")
+@wrong("type_of_train", says="from its type, not its node")
 def epochs_from_the_node(node, model, x, y, epochs, lr):
     need_data(node, model, x, y)
     need(node.epochs.value >= 1, node.epochs, "1 or more", epochs)
@@ -335,7 +730,11 @@ def epochs_from_the_node(node, model, x, y, epochs, lr):
     return model
 
 
-@wrong("type_of_train", says="size 1 is no exception")
+@wrong(
+    "type_of_train",
+    cause="A target that is too small was accepted. `y` must match the model's output width, and "
+    "a target of size 1 is no exception.",
+)
 def ignores_the_target(node, model, x, y, epochs, lr):
     need(isinstance(model, Model), node.model, "a model", model)
     need(x == Tensor(model.in_dim), node.x, Tensor(model.in_dim), x)
@@ -343,14 +742,22 @@ def ignores_the_target(node, model, x, y, epochs, lr):
     return model
 
 
-@wrong("type_of_train", says="gives the trained model")
+@wrong(
+    "type_of_train",
+    cause="This is the type of a prediction. `train` gives the trained model, whose widths have "
+    "not changed.",
+)
 def gives_the_prediction(node, model, x, y, epochs, lr):
     need_data(node, model, x, y)
     need_settings(node, epochs, lr)
     return y
 
 
-@wrong("type_of_train", says="an integer is not one")
+@wrong(
+    "type_of_train",
+    cause="An integer was accepted as the learning rate. It must be a `Float`, and an integer is "
+    "not one.",
+)
 def any_number_as_rate(node, model, x, y, epochs, lr):
     need_data(node, model, x, y)
     need_settings(node, epochs, Float() if isinstance(lr, Integer) else lr)
@@ -364,7 +771,11 @@ def compares_the_type_with_one(node, model, x, y, epochs, lr):
     return model
 
 
-@wrong("type_of_train", says="is no `float`")
+@wrong(
+    "type_of_train",
+    cause="This learning rate is fine. Its type equals `Float()`, with the parentheses, and is "
+    "no `float` and no `FloatLiteral`.",
+)
 def wants_a_python_float(node, model, x, y, epochs, lr):
     need_data(node, model, x, y)
     need(isinstance(lr, float), node.lr, "a float", lr)
@@ -389,18 +800,152 @@ def by_table(node, *types):
     return model
 
 
+@wrong(
+    "type_of_train",
+    cause="A model was refused, though it can be trained. Test the type `model`, not "
+    "`node.model`, and use `isinstance`, not `== Model`.",
+)
+def kind_of_the_model_node(node, model, x, y, epochs, lr):
+    need_data(node, node.model, x, y)
+    need_settings(node, epochs, lr)
+    return model
+
+
+@wrong(
+    "type_of_train",
+    cause="An input that fits was refused. The type `x` must be a tensor of the model's input "
+    "width, not its output's.",
+)
+def input_against_the_output(node, model, x, y, epochs, lr):
+    need_data(node, model, y, x)
+    need_settings(node, epochs, lr)
+    return model
+
+
+@wrong(
+    "type_of_train",
+    cause="A target that fits was refused. The type `y` must be a tensor of the model's output "
+    "width, not its input's.",
+)
+def target_against_the_input(node, model, x, y, epochs, lr):
+    need_data(node, Model(model.in_dim, model.in_dim), x, y)
+    need_settings(node, epochs, lr)
+    return model
+
+
+@wrong(
+    "type_of_train",
+    cause="An input that is too large was accepted. `x` must match the model's input width.",
+)
+def ignores_the_input(node, model, x, y, epochs, lr):
+    need_data(node, model, Tensor(getattr(model, "in_dim", 0)), y)
+    need_settings(node, epochs, lr)
+    return model
+
+
+@wrong("type_of_train", says="exactly the model's width on that side")
+def broadcasts_the_input(node, model, x, y, epochs, lr):
+    if x == Tensor(1):
+        x = Tensor(model.in_dim)
+    need_data(node, model, x, y)
+    need_settings(node, epochs, lr)
+    return model
+
+
+@wrong("type_of_train", cause="An activation was accepted. It has no weights to train.")
+def trains_an_activation(node, model, x, y, epochs, lr):
+    if model == Activation():
+        return model
+    need_data(node, model, x, y)
+    need_settings(node, epochs, lr)
+    return model
+
+
+@wrong(
+    "type_of_train",
+    cause="These epochs are fine. Their type is an `Integer`, not an `int` or an `IntLiteral`, "
+    "and the number is its `.value`.",
+)
+def wants_a_python_int(node, model, x, y, epochs, lr):
+    need_data(node, model, x, y)
+    need(isinstance(epochs, int), node.epochs, "an integer", epochs)
+    need_settings(node, epochs, lr)
+    return model
+
+
+@wrong(
+    "type_of_train",
+    cause="One epoch, given by a name, was refused. One is enough, and the rule judges the type "
+    "`epochs`, not its node.",
+)
+def wants_two_epochs(node, model, x, y, epochs, lr):
+    need_data(node, model, x, y)
+    need_settings(node, epochs, lr)
+    need(epochs.value > 1, node.epochs, "more epochs", epochs)
+    return model
+
+
+@wrong(
+    "type_of_train",
+    cause="A learning rate that is given by a name was refused. Judge the type `lr`, not its node.",
+)
+def wants_a_literal_rate(node, model, x, y, epochs, lr):
+    need_data(node, model, x, y)
+    need_settings(node, epochs, lr)
+    need(isinstance(node.lr, FloatLiteral), node.lr, "a float", lr)
+    return model
+
+
+@wrong("type_of_train", cause="Zero epochs were accepted. Their `value` must be at least 1.")
+def allows_zero_epochs(node, model, x, y, epochs, lr):
+    need_data(node, model, x, y)
+    need_settings(node, Integer(1) if epochs == Integer(0) else epochs, lr)
+    return model
+
+
+@wrong("type_of_train", cause="A float was accepted as the epochs. They must be an `Integer`.")
+def allows_float_epochs(node, model, x, y, epochs, lr):
+    need_data(node, model, x, y)
+    need_settings(node, Integer(1) if epochs == Float() else epochs, lr)
+    return model
+
+
+@wrong(
+    "type_of_train", cause="Negative epochs were accepted. Refuse every value below 1, not just 0."
+)
+def allows_negative_epochs(node, model, x, y, epochs, lr):
+    need_data(node, model, x, y)
+    need_settings(node, Integer(abs(epochs.value)) if isinstance(epochs, Integer) else epochs, lr)
+    return model
+
+
+@wrong(
+    "type_of_train",
+    cause="A tensor was accepted as the learning rate. A `Float` is the only type that it can "
+    "have.",
+)
+def refuses_integer_rates_only(node, model, x, y, epochs, lr):
+    need_data(node, model, x, y)
+    need_settings(node, epochs, lr if isinstance(lr, Integer) else Float())
+    return model
+
+
 @wrong("type_of_let", says="Give the body a new one")
 def assigns_into_env(node, env, check):
     env[node.name] = check(node.bound, env)
     return check(node.body, env)
 
 
-@wrong("type_of_let", says="shadows an older one")
+@wrong(
+    "type_of_let",
+    cause="The body still sees the older binding of the name. A new binding shadows an older "
+    "one, so it goes into the dict last.",
+)
 def oldest_wins(node, env, check):
     return check(node.body, {node.name: check(node.bound, env), **env})
 
 
-@wrong("type_of_let", says="sees all the older names")
+@wrong("type_of_let", cause="The body sees the new name alone. It sees all the older names too.")
 def forgets_outer_names(node, env, check):
     return check(node.body, {node.name: check(node.bound, env)})
 
@@ -427,6 +972,58 @@ def by_copy(expr, scope, recurse):
     return recurse(expr=expr.body, env=inner)
 
 
+@wrong("type_of_let", cause="This is the type of `node.bound`. A `let` has the type of its body.")
+def type_of_the_bound(node, env, check):
+    check(node.body, {**env, node.name: check(node.bound, env)})
+    return check(node.bound, env)
+
+
+@wrong(
+    "type_of_let",
+    cause="The name is bound to the node `node.bound`. Bind it to that node's type, which "
+    "`check` gives.",
+)
+def binds_the_node(node, env, check):
+    return check(node.body, {**env, node.name: node.bound})
+
+
+@wrong(
+    "type_of_let",
+    cause="The body is checked without the new name. Give it an environment that also binds "
+    "`node.name`.",
+)
+def binds_nothing(node, env, check):
+    return check(node.body, env)
+
+
+@wrong(
+    "type_of_let", cause='The new binding is called `"name"`. Its key is the value of `node.name`.'
+)
+def binds_the_word_name(node, env, check):
+    return check(node.body, dict(env, name=check(node.bound, env)))
+
+
+@wrong("type_of_let", says="is checked in the caller's environment")
+def bound_sees_nothing(node, env, check):
+    return check(node.body, {**env, node.name: check(node.bound, {})})
+
+
+@wrong("type_of_let", says="an error of the whole `let`")
+def swallows_the_error(node, env, check):
+    try:
+        return check(node.body, {**env, node.name: check(node.bound, env)})
+    except TypeCheckError:
+        return None
+
+
+@wrong("type_of_let", says="let it pass through")
+def wraps_the_error(node, env, check):
+    try:
+        return check(node.body, {**env, node.name: check(node.bound, env)})
+    except TypeCheckError as error:
+        raise TypeCheckError(node, "Bad let", error.expected, error.found) from error
+
+
 def dispatch(expr, env, recurse):
     """Every form but `let`, with the types of the parts from `recurse`."""
     types = [recurse(part, env) for part in expr.parts().values()]
@@ -444,7 +1041,11 @@ def dispatch(expr, env, recurse):
     return rules[type(expr)](expr, *types)
 
 
-@wrong("typecheck", says="the types of the parts")
+@wrong(
+    "typecheck",
+    cause="`forward` refused its model, though it is one. Hand each rule the types of the parts, "
+    "in order, each worked out by `typecheck` in `env`.",
+)
 def hands_over_nodes(expr, env):
     if isinstance(expr, Let):
         return type_of_let(expr, env, typecheck)
@@ -474,7 +1075,10 @@ def skips_the_linear_rule(expr, env):
     return dispatch(expr, env, typecheck)
 
 
-@wrong("typecheck", says="The interpreter runs this program")
+@wrong(
+    "typecheck",
+    cause="A name kept its older type inside a `let` that binds it again. The newest binding wins.",
+)
 def first_binding_stays(expr, env):
     if isinstance(expr, Let):
         return typecheck(expr.body, {expr.name: typecheck(expr.bound, env)} | env)
@@ -503,6 +1107,138 @@ def lets_in_a_loop(node, scope):
     return dispatch(node, scope, typecheck)
 
 
+@wrong("typecheck", cause="The `Integer` holds the whole node. It holds the number, `expr.value`.")
+def integer_holds_the_node(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, IntLiteral):
+        return Integer(expr)
+    return dispatch(expr, env, typecheck)
+
+
+@wrong("typecheck", cause="This is the number itself. Its type is `Integer(value)`.")
+def number_for_type(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, IntLiteral):
+        return expr.value
+    return dispatch(expr, env, typecheck)
+
+
+@wrong("typecheck", cause="`Float()` takes no value. Only an `Integer` keeps its number.")
+def float_with_a_value(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, FloatLiteral):
+        return Float(expr.value)
+    return dispatch(expr, env, typecheck)
+
+
+@wrong(
+    "typecheck",
+    cause="The number 0 was refused. Any number is a sound expression: only `train` asks for a "
+    "positive integer.",
+)
+def positive_integers_only(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, IntLiteral):
+        need(expr.value > 0, expr, "a positive integer", expr.value)
+    return dispatch(expr, env, typecheck)
+
+
+@wrong(
+    "typecheck",
+    cause="A name that is in scope was refused inside a larger expression. Pass `env` on to "
+    "every part.",
+)
+def parts_see_no_names(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    return dispatch(expr, env, lambda part, _: typecheck(part, {}))
+
+
+@wrong(
+    "typecheck",
+    cause="A `seq` of two models that meet was refused. Does its rule get the two types in "
+    "order, the first part's first?",
+)
+def seq_parts_exchanged(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, Seq):
+        return type_of_seq(expr, typecheck(expr.second, env), typecheck(expr.first, env))
+    return dispatch(expr, env, typecheck)
+
+
+@wrong(
+    "typecheck",
+    cause="A `train` refused an input that fits. Does its rule get the types of all five parts, "
+    "in order?",
+)
+def train_data_exchanged(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, Train):
+        model, x, y, *rest = (typecheck(part, env) for part in expr.parts().values())
+        return type_of_train(expr, model, y, x, *rest)
+    return dispatch(expr, env, typecheck)
+
+
+@wrong(
+    "typecheck",
+    cause="A `train` refused epochs that are sound. Its rule needs the types of the epochs and "
+    "the rate too, in that order.",
+)
+def settings_as_nodes(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, Train):
+        data = (typecheck(part, env) for part in (expr.model, expr.x, expr.y))
+        return type_of_train(expr, *data, expr.epochs, expr.lr)
+    return dispatch(expr, env, typecheck)
+
+
+@wrong(
+    "typecheck",
+    cause="A `train` of zero epochs was accepted. Hand all five parts to its rule: the epochs "
+    "must be at least 1, also when they come through a `let`.",
+)
+def skips_the_train_rule(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, Train):
+        return typecheck(expr.model, env)
+    return dispatch(expr, env, typecheck)
+
+
+@wrong(
+    "typecheck",
+    cause="An empty tensor that is never used was accepted. Every part goes through its rule, "
+    "also one that is never used.",
+)
+def skips_the_tensor_rule(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, TensorLiteral):
+        return Tensor(len(expr.entries))
+    return dispatch(expr, env, typecheck)
+
+
+@wrong(
+    "typecheck",
+    cause="Two layers whose widths do not meet were accepted, with a `relu` between them. Every "
+    "`seq` goes through its rule, and a width must be carried through `relu`.",
+)
+def skips_the_seq_rule(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, Seq):
+        models = [t for p in expr.parts().values() if (t := typecheck(p, env)) != Activation()]
+        return Model(models[0].in_dim, models[-1].out_dim) if models else Activation()
+    return dispatch(expr, env, typecheck)
+
+
 def described_leaves(init, key, sizes):
     return jax.tree.leaves(jax.eval_shape(functools.partial(init, sizes=sizes), key))
 
@@ -518,29 +1254,40 @@ def allocates_under_jit(init, key, sizes):
     return sum(leaf.nbytes for leaf in jax.tree.leaves(params))
 
 
-@wrong("param_bytes", says="it is traced")
+@wrong(
+    "param_bytes",
+    cause="If `sizes` is an argument of `eval_shape`, it is traced, and cannot make a shape. "
+    "Keep it inside a function that takes only the key.",
+)
 def traces_the_sizes(init, key, sizes):
     leaves = jax.tree.leaves(jax.eval_shape(init, key, sizes))
     return sum(leaf.size * leaf.dtype.itemsize for leaf in leaves)
 
 
-@wrong("param_bytes", says="Not every entry has 4 bytes")
+@wrong("param_bytes", cause="Not every entry has 4 bytes. Ask the leaf's dtype for its `itemsize`.")
 def four_bytes_each(init, key, sizes):
     return 4 * sum(leaf.size for leaf in described_leaves(init, key, sizes))
 
 
-@wrong("param_bytes", says="end near 2.1 billion")
+@wrong("param_bytes", cause=INT32)
 def sums_in_int32(init, key, sizes):
     leaves = described_leaves(init, key, sizes)
     return jnp.sum(jnp.array([leaf.size * leaf.dtype.itemsize for leaf in leaves]))
 
 
-@wrong("param_bytes", says="has no `nbytes`")
+@wrong(
+    "param_bytes",
+    cause="A description has no `nbytes`. Work that out from its `size` and its dtype's "
+    "`itemsize`.",
+)
 def asks_for_nbytes(init, key, sizes):
     return sum(leaf.nbytes for leaf in described_leaves(init, key, sizes))
 
 
-@wrong("param_bytes", says="takes no list")
+@wrong(
+    "param_bytes",
+    cause="`jnp.sum` takes no list, and its integers end near 2.1 billion. Use Python's `sum`.",
+)
 def sums_a_list_in_jax(init, key, sizes):
     return jnp.sum([leaf.size * leaf.dtype.itemsize for leaf in described_leaves(init, key, sizes)])
 
@@ -557,6 +1304,84 @@ def closes_over_everything(make, rng, dims):
     return jax.tree.reduce(lambda total, leaf: total + leaf.size * leaf.dtype.itemsize, shapes, 0)
 
 
+@wrong("param_bytes", cause=INT32)
+def multiplies_in_int32(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(int(jnp.prod(jnp.array(leaf.shape, int))) * leaf.dtype.itemsize for leaf in leaves)
+
+
+@wrong("param_bytes", cause="This counts entries. Multiply each leaf's by the bytes in one entry.")
+def counts_entries(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(leaf.size for leaf in leaves)
+
+
+@wrong("param_bytes", cause="This counts bits. A byte has eight of them.")
+def counts_bits(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return 8 * sum(leaf.size * leaf.dtype.itemsize for leaf in leaves)
+
+
+@wrong(
+    "param_bytes",
+    cause="Only the first axis of each leaf counts here. Its number of entries is its `size`.",
+)
+def first_axis_only(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(leaf.shape[0] * leaf.dtype.itemsize for leaf in leaves)
+
+
+@wrong(
+    "param_bytes",
+    cause="The lengths of a leaf's axes were added. Its number of entries is their product, "
+    "`size`.",
+)
+def adds_the_axes(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(sum(leaf.shape) * leaf.dtype.itemsize for leaf in leaves)
+
+
+@wrong("param_bytes", cause="Every entry was counted as 2 bytes. Each leaf has its own dtype.")
+def one_dtype_for_all(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(leaf.size * leaves[0].dtype.itemsize for leaf in leaves)
+
+
+@wrong(
+    "param_bytes",
+    cause="The count is right, but it is a float. `np.prod(())` is 1.0, so a scalar leaf does "
+    "that. Use `leaf.size`.",
+)
+def bytes_as_a_float(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(np.prod(leaf.shape) * leaf.dtype.itemsize for leaf in leaves)
+
+
+@wrong(
+    "param_bytes",
+    cause="The result of `init` may be nested. `jax.tree.leaves` reaches the leaves at any depth.",
+)
+def top_level_only(init, key, sizes):
+    leaves = jax.eval_shape(lambda key: init(key, sizes), key).values()
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in leaves)
+
+
+@wrong("param_bytes", cause="Integer leaves were left out. Every leaf counts, with its own dtype.")
+def floats_only(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(
+        leaf.size * leaf.dtype.itemsize
+        for leaf in leaves
+        if jnp.issubdtype(leaf.dtype, jnp.floating)
+    )
+
+
+@wrong("param_bytes", cause="`init` takes `sizes` as one tuple. Pass it without a star.")
+def spreads_the_sizes(init, key, sizes):
+    leaves = jax.tree.leaves(jax.eval_shape(lambda key: init(key, *sizes), key))
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in leaves)
+
+
 def search(layers, x, step, errors=(TypeError, ValueError)):
     for index, layer in enumerate(layers):
         try:
@@ -565,7 +1390,7 @@ def search(layers, x, step, errors=(TypeError, ValueError)):
             return index
 
 
-@wrong("first_misfit", says="Catch both")
+@wrong("first_misfit", cause=CATCH_BOTH)
 def type_errors_only(layers, x):
     return search(layers, x, jax.eval_shape, TypeError)
 
@@ -575,7 +1400,7 @@ def catches_everything(layers, x):
     return search(layers, x, jax.eval_shape, Exception)
 
 
-@wrong("first_misfit", says="not the first `x`")
+@wrong("first_misfit", cause="Each layer takes the output of the one before, not the first `x`.")
 def same_input_for_all(layers, x):
     return search(layers, x, lambda layer, _: jax.eval_shape(layer, x))
 
@@ -585,12 +1410,19 @@ def runs_on_zeros(layers, x):
     return search(layers, jnp.zeros(x.shape, x.dtype), lambda layer, x: layer(x))
 
 
-@wrong("first_misfit", says="both the shape and the dtype")
+@wrong(
+    "first_misfit",
+    cause="A layer got floats where it needed integers. Pass on both the shape and the dtype: "
+    "the whole description.",
+)
 def forgets_the_dtype(layers, x):
     return search(layers, x, lambda layer, x: jax.eval_shape(layer, spec(*x.shape)))
 
 
-@wrong("first_misfit", says="not its `.shape`")
+@wrong(
+    "first_misfit",
+    cause="Layer 1 fits. Hand it the whole description that layer 0 gave, not its `.shape`.",
+)
 def passes_on_the_shape(layers, x):
     return search(layers, x, lambda layer, x: jax.eval_shape(layer, x).shape)
 
@@ -610,6 +1442,81 @@ def in_one_trace(functions, start):
     found = []
     jax.eval_shape(lambda x: found.append(search(functions, x, lambda f, h: f(h))), start)
     return found[0]
+
+
+@wrong("first_misfit", cause=CATCH_BOTH)
+def value_errors_only(layers, x):
+    index = search(layers, x, jax.eval_shape, ValueError)
+    return index
+
+
+@wrong(
+    "first_misfit",
+    cause="Layer 0 fits. A description cannot be computed with, so call each layer through "
+    "`jax.eval_shape(layer, x)`.",
+)
+def calls_the_layers(layers, x):
+    index = search(layers, x, lambda layer, x: layer(x))
+    return index
+
+
+@wrong(
+    "first_misfit",
+    cause="This is the layer after the first misfit. Count from 0, and stop at the first one.",
+)
+def counts_from_one(layers, x):
+    index = search(layers, x, jax.eval_shape)
+    return None if index is None else index + 1
+
+
+@wrong("first_misfit", cause=ALL_FIT)
+def minus_one_for_none(layers, x):
+    index = search(layers, x, jax.eval_shape)
+    return -1 if index is None else index
+
+
+@wrong("first_misfit", cause=ALL_FIT)
+def length_for_none(layers, x):
+    index = search(layers, x, jax.eval_shape)
+    return len(layers) if index is None else index
+
+
+@wrong("first_misfit", cause="This is the layer itself. Return its index.")
+def gives_the_layer(layers, x):
+    index = search(layers, x, jax.eval_shape)
+    return None if index is None else layers[index]
+
+
+@wrong(
+    "first_misfit",
+    cause="It finds no misfit. Try every layer in turn: return the index from the `except`, and "
+    "None only after the loop.",
+)
+def first_layer_only(layers, x):
+    index = search(layers[:1], x, jax.eval_shape)
+    return index
+
+
+@wrong("first_misfit", cause="A misfit in the last layer is missed. Try every layer.")
+def skips_the_last_layer(layers, x):
+    index = search(layers[:-1], x, jax.eval_shape)
+    return index
+
+
+@wrong(
+    "first_misfit",
+    cause="A misfit in the first layer gives None. The index 0 is a proper result, though Python "
+    "counts it as false.",
+)
+def zero_is_false(layers, x):
+    index = search(layers, x, jax.eval_shape)
+    return index or None
+
+
+@wrong("first_misfit", says="Catch TypeError and ValueError only")
+def catches_index_errors(layers, x):
+    index = search(layers, x, jax.eval_shape, (TypeError, ValueError, IndexError))
+    return index
 
 
 def mse_if(fits, predictions, targets):
@@ -641,12 +1548,12 @@ def bare_message(predictions, targets):
     return jnp.mean((predictions - targets) ** 2)
 
 
-@wrong("strict_mse", says="squares the mean")
+@wrong("strict_mse", cause="This squares the mean. Square each difference first.")
 def squares_last(predictions, targets):
     return jnp.mean(predictions - targets) ** 2
 
 
-@wrong("strict_mse", says="has to be raised")
+@wrong("strict_mse", says="returned, not raised")
 def returns_the_refusal(predictions, targets):
     if predictions.shape != targets.shape:
         return ValueError(f"{predictions.shape} against {targets.shape}")
@@ -665,3 +1572,102 @@ def by_dot_product(predictions, targets):
         raise ValueError(f"Two shapes: {shapes}")
     errors = (predictions - targets).ravel()
     return errors @ errors / errors.size
+
+
+@wrong("strict_mse", cause="This is the sum. The loss is the mean.")
+def sums_the_squares(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return jnp.sum(errors**2)
+
+
+@wrong("strict_mse", cause="The differences are not squared.")
+def not_squared(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return jnp.mean(errors)
+
+
+@wrong("strict_mse", cause="This is the mean of the absolute differences. Square them.")
+def absolute_errors(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return jnp.mean(abs(errors))
+
+
+@wrong("strict_mse", cause="This is the root of the loss. Take no root.")
+def root_of_the_mean(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return jnp.mean(errors**2) ** 0.5
+
+
+@wrong(
+    "strict_mse",
+    cause="This is half of the loss, as Optax's `l2_loss` gives. Here there is no factor.",
+)
+def half_the_mean(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return jnp.mean(errors**2) / 2
+
+
+@wrong(
+    "strict_mse",
+    cause="This is the norm of the differences over their number. The norm is a root, so it "
+    "needs squaring.",
+)
+def norm_not_squared(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return jnp.linalg.norm(errors.ravel()) / errors.size
+
+
+@wrong("strict_mse", cause="These are the squared differences. Return their mean, a scalar.")
+def no_mean(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return errors**2
+
+
+@wrong(
+    "strict_mse",
+    cause="The sum was divided by the number of rows. The mean covers every entry, whatever the "
+    "rank.",
+)
+def divides_by_the_rows(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return jnp.sum(errors**2) / len(errors)
+
+
+@wrong("strict_mse", cause=ONE_AXIS)
+def last_axis_only(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return jnp.mean(errors**2, axis=-1)
+
+
+@wrong("strict_mse", cause=ONE_AXIS)
+def first_axis_mean(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
+    errors = predictions - targets
+    return jnp.mean(errors**2, axis=0)
+
+
+@wrong("strict_mse", says="Put both `.shape`s")
+def one_shape_in_the_message(predictions, targets):
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} does not fit")
+    errors = predictions - targets
+    return jnp.mean(errors**2)

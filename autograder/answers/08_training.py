@@ -8,6 +8,28 @@ import numpy as np
 
 from jaxcourse.authoring.marks import right, wrong
 
+NO_PROBABILITIES = (
+    "An exponential overflowed, or a probability rounded to zero before its logarithm was "
+    "taken. Use `jax.nn.log_softmax` or `jax.nn.logsumexp`, row by row."
+)
+LEFT_OVER = (
+    "The sizes of a reshape must fit exactly. Drop the rows that are left over before you reshape."
+)
+ANY_NESTING = "The trees need not be flat dicts. `jax.tree.map` reaches the leaves of any nesting."
+RATE_IN_VELOCITY = (
+    "The velocity includes `lr`, as in some books. Here it sums plain gradients, and `lr` comes "
+    "in only when the parameters move."
+)
+ZERO_FOR_EACH = "Each average needs a zero for every entry of `params`, not a single number."
+KEY_AS_IT_IS = (
+    "The state holds a key that was split off. Nothing is drawn here, so keep the key as it is."
+)
+OPTAX_ORDER = (
+    "`update` got the gradients first, as Optax takes them. This one takes `(params, grads, "
+    "opt_state)`."
+)
+SAME_KEY = "The key has changed. A step draws nothing, so the new state has the same key."
+
 
 @right("cross_entropy")
 def by_one_hot(logits, labels):
@@ -25,12 +47,14 @@ def by_shifting_each_row(scores, classes):
     return jax.vmap(one)(scores, classes).mean()
 
 
-@wrong("cross_entropy", says="picks whole rows")
+@wrong(
+    "cross_entropy", cause="`table[labels]` picks whole rows. Pair each row number with its label."
+)
 def takes_whole_rows(logits, labels):
     return -jax.nn.log_softmax(logits)[labels].mean()
 
 
-@wrong("cross_entropy", says="rounded to zero")
+@wrong("cross_entropy", cause=NO_PROBABILITIES)
 def log_of_softmax(logits, labels):
     return -jnp.log(jax.nn.softmax(logits)[jnp.arange(len(labels)), labels]).mean()
 
@@ -40,14 +64,175 @@ def adds_a_small_number(logits, labels):
     return -jnp.log(jax.nn.softmax(logits)[jnp.arange(len(labels)), labels] + 1e-9).mean()
 
 
-@wrong("cross_entropy", says="every label from every row")
+@wrong(
+    "cross_entropy",
+    cause="`table[:, labels]` takes every label from every row. Pair each row with its label.",
+)
 def takes_whole_columns(logits, labels):
     return -jax.nn.log_softmax(logits)[:, labels].mean()
 
 
-@wrong("cross_entropy", says="averages over the classes")
+@wrong(
+    "cross_entropy",
+    cause="This averages over the classes too. Each example has one loss, so sum over the "
+    "classes first.",
+)
 def averages_the_whole_table(logits, labels):
     return -(jax.nn.log_softmax(logits) * jax.nn.one_hot(labels, logits.shape[1])).mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="A softmax was applied twice. `log_softmax`, like a library's cross-entropy, takes the "
+    "logits themselves.",
+)
+def softmax_before_the_loss(logits, labels):
+    logp = jax.nn.log_softmax(jax.nn.softmax(logits))
+    return -jnp.take_along_axis(logp, labels[:, None], axis=1).mean()
+
+
+@wrong("cross_entropy", cause="This is the sum of the losses. Take their mean.")
+def sums_the_losses(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return -table[jnp.arange(len(labels)), labels].sum()
+
+
+@wrong(
+    "cross_entropy",
+    cause="This is one loss for each example. Return their mean, one number for the whole batch.",
+)
+def one_loss_for_each_example(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return -table[jnp.arange(len(labels)), labels]
+
+
+@wrong("cross_entropy", cause="The minus sign is missing: a log-probability is negative.")
+def without_the_minus(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return table[jnp.arange(len(labels)), labels].mean()
+
+
+@wrong("cross_entropy", cause="The softmax ran down the batch. It belongs on the last axis.")
+def softmax_down_the_batch(logits, labels):
+    table = jax.nn.log_softmax(logits, axis=0)
+    return -table[jnp.arange(len(labels)), labels].mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="The softmax ran over the whole table. Give it `axis=-1`, so that each row is "
+    "normalised by itself.",
+)
+def softmax_of_the_whole_table(logits, labels):
+    table = logits - jax.nn.logsumexp(logits)
+    return -table[jnp.arange(len(labels)), labels].mean()
+
+
+@wrong("cross_entropy", cause="Logits are not log-probabilities yet. Normalise each row first.")
+def raw_logits(logits, labels):
+    table = logits
+    return -table[jnp.arange(len(labels)), labels].mean()
+
+
+@wrong("cross_entropy", cause="These are probabilities. The loss is minus their logarithm.")
+def without_the_logarithm(logits, labels):
+    table = jax.nn.softmax(logits)
+    return -table[jnp.arange(len(labels)), labels].mean()
+
+
+@wrong("cross_entropy", cause="This is the logarithm to base 2. Use the natural one.")
+def in_bits(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return -table[jnp.arange(len(labels)), labels].mean() / jnp.log(2)
+
+
+@wrong(
+    "cross_entropy",
+    cause="The sum was divided by the number of classes. Divide by the number of examples.",
+)
+def divides_by_the_classes(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return -table[jnp.arange(len(labels)), labels].sum() / logits.shape[1]
+
+
+@wrong(
+    "cross_entropy",
+    cause="Each example was scored on the class before its label. Classes count from 0.",
+)
+def labels_from_one(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return -table[jnp.arange(len(labels)), labels - 1].mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="This scores each example's guess. Score its true class, which is in `labels`.",
+)
+def ignores_the_labels(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return -table.max(axis=1).mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="A vector with one entry for each example was combined with the whole table. `labels` "
+    "holds integers, not one-hot rows, and a reduction over each row needs `keepdims=True` "
+    "to broadcast.",
+)
+def labels_as_one_hot(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return -(labels * table).sum(axis=1).mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="This is the logarithm of the mean probability. Take each example's logarithm first, "
+    "and then the mean.",
+)
+def logarithm_of_the_mean(logits, labels):
+    return -jnp.log(jax.nn.softmax(logits)[jnp.arange(len(labels)), labels].mean())
+
+
+@wrong("cross_entropy", cause=NO_PROBABILITIES)
+def exponentials_by_hand(logits, labels):
+    table = jnp.log(jnp.exp(logits) / jnp.exp(logits).sum(axis=1, keepdims=True))
+    return -table[jnp.arange(len(labels)), labels].mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="A whole row of exponentials rounded to zero. If you shift the logits, shift each row "
+    "by its own largest one, as `jax.nn.log_softmax` does.",
+)
+def shifts_by_the_overall_maximum(logits, labels):
+    shifted = logits - logits.max()
+    return (jnp.log(jnp.exp(shifted).sum(axis=1)) - shifted[jnp.arange(len(labels)), labels]).mean()
+
+
+@wrong("cross_entropy", says="caps the loss")
+def clips_the_logits(logits, labels):
+    table = jax.nn.log_softmax(logits.clip(-100, 100))
+    return -table[jnp.arange(len(labels)), labels].mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="Logits beyond a thousand were clipped. `jax.nn.log_softmax` is safe at any size, so "
+    "leave them as they are.",
+)
+def clips_at_a_thousand(logits, labels):
+    table = jax.nn.log_softmax(logits.clip(-1000, 1000))
+    return -table[jnp.arange(len(labels)), labels].mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="The value is right, but no gradient flows through the softmax's sum. Take the "
+    "`stop_gradient` off it.",
+)
+def stops_the_gradient(logits, labels):
+    total = jax.lax.stop_gradient(jax.nn.logsumexp(logits, axis=1))
+    return (total - logits[jnp.arange(len(labels)), labels]).mean()
 
 
 @right("confusion_counts")
@@ -62,7 +247,11 @@ def by_bincount(logits, labels):
     return jnp.bincount(labels * n + jnp.argmax(logits, axis=1), length=n * n).reshape(n, n)
 
 
-@wrong("confusion_counts", says="Nothing was counted")
+@wrong(
+    "confusion_counts",
+    cause="Nothing was counted. Is the new array that `.at[...].add` returns kept, and does "
+    "`argmax` get the axis of the classes?",
+)
 def drops_the_new_table(logits, labels):
     c = logits.shape[1]
     t = jnp.zeros((c, c), jnp.int32)
@@ -70,22 +259,122 @@ def drops_the_new_table(logits, labels):
     return t
 
 
-@wrong("confusion_counts", says="transposed")
+@wrong("confusion_counts", cause="This is transposed. Labels choose the row, guesses the column.")
 def guesses_as_rows(logits, labels):
     n = logits.shape[1]
     return jnp.zeros((n, n), jnp.int32).at[logits.argmax(axis=1), labels].add(1)
 
 
-@wrong("confusion_counts", says="counted once")
+@wrong(
+    "confusion_counts",
+    cause="A pair that comes up twice was counted once. `.set` writes each place once, even with "
+    "`+ 1`: use `.add`.",
+)
 def sets_the_entry(logits, labels):
     n = logits.shape[1]
     return jnp.zeros((n, n), jnp.int32).at[labels, logits.argmax(axis=1)].set(1)
 
 
-@wrong("confusion_counts", says="whichever labels appear")
+@wrong(
+    "confusion_counts",
+    cause="The table has a row only for the labels that appear. The number of classes is "
+    "`logits.shape[-1]`, whichever labels appear.",
+)
 def size_from_the_labels(logits, labels):
     n = int(labels.max()) + 1
     return jnp.zeros((n, n), jnp.int32).at[labels, logits.argmax(axis=1)].add(1)
+
+
+@wrong(
+    "confusion_counts",
+    cause="The table has a row for each example. The number of classes is `logits.shape[-1]`.",
+)
+def size_from_the_examples(logits, labels):
+    n, guesses = len(logits), logits.argmax(axis=1)
+    return jnp.zeros((n, n), jnp.int32).at[labels, guesses].add(1)
+
+
+@wrong(
+    "confusion_counts",
+    cause="The table always has ten classes. Take their number from the shape of `logits`.",
+)
+def ten_classes(logits, labels):
+    n, guesses = 10, logits.argmax(axis=1)
+    return jnp.zeros((n, n), jnp.int32).at[labels, guesses].add(1)
+
+
+@wrong(
+    "confusion_counts",
+    cause="The counts are floats. Ask for `jnp.int32`: `jnp.zeros` and `jax.nn.one_hot` give "
+    "floats otherwise.",
+)
+def float_counts(logits, labels):
+    n, guesses = logits.shape[1], logits.argmax(axis=1)
+    return jnp.zeros((n, n)).at[labels, guesses].add(1)
+
+
+@wrong(
+    "confusion_counts",
+    cause="The guess here is the class with the smallest logit. Take the largest.",
+)
+def smallest_logit(logits, labels):
+    n, guesses = logits.shape[1], logits.argmin(axis=1)
+    return jnp.zeros((n, n), jnp.int32).at[labels, guesses].add(1)
+
+
+@wrong(
+    "confusion_counts",
+    cause="The guess here is the logit furthest from 0. Take the largest, with its sign.",
+)
+def largest_in_size(logits, labels):
+    n, guesses = logits.shape[1], abs(logits).argmax(axis=1)
+    return jnp.zeros((n, n), jnp.int32).at[labels, guesses].add(1)
+
+
+@wrong(
+    "confusion_counts",
+    cause="There is one guess for each class, not for each example. `argmax` belongs on the last "
+    "axis.",
+)
+def argmax_down_the_batch(logits, labels):
+    n, guesses = logits.shape[1], logits.argmax(axis=0)
+    return jnp.zeros((n, n), jnp.int32).at[labels, guesses].add(1)
+
+
+@wrong(
+    "confusion_counts",
+    cause="An index is a float. `max` gives the largest logit, and `argmax` gives its class.",
+)
+def max_for_argmax(logits, labels):
+    n, guesses = logits.shape[1], logits.max(axis=1)
+    return jnp.zeros((n, n), jnp.int32).at[labels, guesses].add(1)
+
+
+@wrong(
+    "confusion_counts",
+    cause="`.at` takes both indices in one pair of brackets: `.at[rows, columns]`.",
+)
+def indexes_twice(logits, labels):
+    n, guesses = logits.shape[1], logits.argmax(axis=1)
+    return jnp.zeros((n, n), jnp.int32).at[labels][guesses].add(1)
+
+
+@wrong(
+    "confusion_counts",
+    cause="An example whose largest logits are equal was counted once for each of them. `argmax` "
+    "picks one guess.",
+)
+def one_hot_by_comparing(logits, labels):
+    n, largest = logits.shape[1], logits.max(axis=1, keepdims=True)
+    return jnp.zeros((n, n), jnp.int32).at[labels].add(logits == largest)
+
+
+@wrong(
+    "confusion_counts", cause="These are shares of all the examples. Return the counts themselves."
+)
+def shares_of_each_row(logits, labels):
+    n, guesses = logits.shape[1], logits.argmax(axis=1)
+    return jnp.zeros((n, n), jnp.int32).at[labels, guesses].add(1) / len(labels)
 
 
 def cut_into_batches(values, size):
@@ -105,14 +394,18 @@ def by_choice(rng, inputs, targets, size):
     return inputs[rows], targets[rows]
 
 
-@wrong("shuffled_batches", says="is empty")
+@wrong(
+    "shuffled_batches",
+    cause="No rows are left when there are none to drop: `rows[:-0]` is empty. Slice by the "
+    "number of rows to keep.",
+)
 def slices_to_minus_zero(key, x, y, batch_size):
     n = len(x) // batch_size
     o = jax.random.permutation(key, len(x))[: -(len(x) % batch_size)].reshape(n, batch_size)
     return x[o], y[o]
 
 
-@wrong("shuffled_batches", says="left over before you reshape")
+@wrong("shuffled_batches", cause=LEFT_OVER)
 def reshapes_every_row(key, x, y, batch_size):
     o = jax.random.permutation(key, len(x))
     return x[o].reshape(-1, batch_size, *x.shape[1:]), y[o].reshape(-1, batch_size)
@@ -136,10 +429,125 @@ def drops_before_shuffling(key, x, y, batch_size):
     return x[rows], y[rows]
 
 
-@wrong("shuffled_batches", says="Keep the further axes")
+@wrong(
+    "shuffled_batches",
+    cause="The further axes of `x` were merged into one. Keep the further axes as they are, "
+    "however many there are.",
+)
 def flattens_images(key, x, y, batch_size):
     rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
     return x[rows].reshape(*rows.shape, -1), y[rows]
+
+
+@wrong("shuffled_batches", cause=LEFT_OVER)
+def reshapes_every_number(key, x, y, batch_size):
+    rows = jax.random.permutation(key, len(x)).reshape(-1, batch_size)
+    return x[rows], y[rows]
+
+
+@wrong("shuffled_batches", cause=LEFT_OVER)
+def reshapes_to_the_count(key, x, y, batch_size):
+    rows = jax.random.permutation(key, len(x)).reshape(len(x) // batch_size, batch_size)
+    return x[rows], y[rows]
+
+
+@wrong(
+    "shuffled_batches",
+    cause="The first two axes are the wrong way round. The first counts the batches.",
+)
+def batches_on_the_second_axis(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return x[rows.T], y[rows.T]
+
+
+@wrong(
+    "shuffled_batches",
+    cause="The rows are not cut into batches. Reshape them, so that the first axis counts the "
+    "batches.",
+)
+def not_cut_into_batches(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return x[rows.ravel()], y[rows.ravel()]
+
+
+@wrong(
+    "shuffled_batches",
+    cause="This is a single batch. Return all the full batches, along a new first axis.",
+)
+def one_batch_only(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return x[rows[0]], y[rows[0]]
+
+
+@wrong(
+    "shuffled_batches",
+    cause="There is one batch too many. Examples that do not fill a last batch are dropped.",
+)
+def pads_the_last_batch(key, x, y, batch_size):
+    rows = jnp.resize(jax.random.permutation(key, len(x)), (-(-len(x) // batch_size), batch_size))
+    return x[rows], y[rows]
+
+
+@wrong(
+    "shuffled_batches",
+    cause="This is a list of pairs, as a data loader gives. Return one pair of arrays, whose "
+    "first axes count the batches.",
+)
+def list_of_pairs(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return [(x[batch], y[batch]) for batch in rows]
+
+
+@wrong(
+    "shuffled_batches",
+    cause="The labels became floats, as happens when they are joined to `x`. Index the two "
+    "arrays separately.",
+)
+def labels_as_floats(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return x[rows], y[rows].astype(x.dtype)
+
+
+@wrong("shuffled_batches", says="use it for both")
+def labels_not_shuffled(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return x[rows], cut_into_batches(y, batch_size)
+
+
+@wrong("shuffled_batches", cause="These are the row numbers, not the labels. Index `y` with them.")
+def row_numbers_for_labels(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return x[rows], rows
+
+
+@wrong(
+    "shuffled_batches",
+    cause="The reshape expects `x` to have two axes. It may have any number: keep `x.shape[1:]`, "
+    "or index with the table of row numbers.",
+)
+def two_axes_only(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return x[rows].reshape(*rows.shape, x.shape[1]), y[rows]
+
+
+@wrong("shuffled_batches", says="Shuffle the single examples")
+def rotates_the_rows(key, x, y, batch_size):
+    rows = cut_into_batches(
+        jnp.roll(jnp.arange(len(x)), jax.random.randint(key, (), 0, len(x))), batch_size
+    )
+    return x[rows], y[rows]
+
+
+@wrong("shuffled_batches", says="inside a batch is random too")
+def sorts_each_batch(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size).sort(axis=1)
+    return x[rows], y[rows]
+
+
+@wrong("shuffled_batches", says="key")
+def fixed_seed(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(jax.random.key(0), len(x)), batch_size)
+    return x[rows], y[rows]
 
 
 @right("momentum_update")
@@ -158,29 +566,161 @@ def from_the_old_trees(weights, slopes, speed, rate, beta=0.9):
     return moved, jax.tree.map(lambda g, v: g + beta * v, slopes, speed)
 
 
-@wrong("momentum_update", says="need not be flat dicts")
+@wrong("momentum_update", cause=ANY_NESTING)
 def assumes_a_flat_dict(params, grads, velocity, lr, beta=0.9):
     v = {k: beta * velocity[k] + grads[k] for k in params}
     return {k: params[k] - lr * v[k] for k in params}, v
 
 
-@wrong("momentum_update", says="moves by the old velocity")
+@wrong("momentum_update", cause="This moves by the old velocity. Use the new one.")
 def lags_one_step(params, grads, velocity, lr, beta=0.9):
     moved = jax.tree.map(lambda p, v: p - lr * v, params, velocity)
     return moved, jax.tree.map(lambda v, g: beta * v + g, velocity, grads)
 
 
-@wrong("momentum_update", says="no factor")
+@wrong(
+    "momentum_update",
+    cause="The gradient was multiplied by `1 - beta`. Here it is added whole, with no factor.",
+)
 def averages_the_gradient(params, grads, velocity, lr, beta=0.9):
     velocity = jax.tree.map(lambda v, g: beta * v + (1 - beta) * g, velocity, grads)
     return jax.tree.map(lambda p, v: p - lr * v, params, velocity), velocity
 
 
-@wrong("momentum_update", says="tree of pairs")
+@wrong(
+    "momentum_update",
+    cause="This is a tree of pairs. Map once for each tree, and return the pair of trees.",
+)
 def maps_to_pairs(params, grads, velocity, lr, beta=0.9):
     return jax.tree.map(
         lambda p, g, v: (p - lr * (beta * v + g), beta * v + g), params, grads, velocity
     )
+
+
+@wrong("momentum_update", cause=ANY_NESTING)
+def walks_the_items(params, grads, velocity, lr, beta=0.9):
+    new = {name: beta * v + grads[name] for name, v in velocity.items()}
+    return {name: p - lr * new[name] for name, p in params.items()}, new
+
+
+@wrong("momentum_update", cause="This moves by the gradient, not by the velocity.")
+def moves_by_the_gradient(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v + g, velocity, grads)
+    return jax.tree.map(lambda p, v: p - lr * v, params, grads), new
+
+
+@wrong("momentum_update", cause="This moves uphill. Subtract the step.")
+def moves_uphill(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v + g, velocity, grads)
+    return jax.tree.map(lambda p, v: p + lr * v, params, new), new
+
+
+@wrong("momentum_update", cause="The step is the whole velocity. Multiply it by `lr`.")
+def without_the_rate(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v + g, velocity, grads)
+    return jax.tree.map(lambda p, v: p - v, params, new), new
+
+
+@wrong("momentum_update", cause="This returns the old velocity. Return the new one.")
+def returns_the_old_velocity(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v + g, velocity, grads)
+    return jax.tree.map(lambda p, v: p - lr * v, params, new), velocity
+
+
+@wrong("momentum_update", cause="The pair is the wrong way round. Return the parameters first.")
+def velocity_first(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v + g, velocity, grads)
+    return new, jax.tree.map(lambda p, v: p - lr * v, params, new)
+
+
+@wrong(
+    "momentum_update",
+    cause="Only the parameters are returned. Return the new velocity too, as a tuple.",
+)
+def parameters_alone(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v + g, velocity, grads)
+    return jax.tree.map(lambda p, v: p - lr * v, params, new)
+
+
+@wrong(
+    "momentum_update", cause="`beta` multiplies the gradient here. It belongs on the old velocity."
+)
+def beta_on_the_gradient(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: v + beta * g, velocity, grads)
+    return jax.tree.map(lambda p, v: p - lr * v, params, new), new
+
+
+@wrong(
+    "momentum_update",
+    cause="`beta` multiplies the gradient too. It belongs on the old velocity alone.",
+)
+def beta_on_both(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * (v + g), velocity, grads)
+    return jax.tree.map(lambda p, v: p - lr * v, params, new), new
+
+
+@wrong(
+    "momentum_update",
+    cause="The gradient was subtracted from the velocity. Add it: the minus sign comes in the "
+    "move.",
+)
+def subtracts_the_gradient(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v - g, velocity, grads)
+    return jax.tree.map(lambda p, v: p - lr * v, params, new), new
+
+
+@wrong("momentum_update", cause=RATE_IN_VELOCITY)
+def rate_inside_the_velocity(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v + lr * g, velocity, grads)
+    return jax.tree.map(lambda p, v: p - v, params, new), new
+
+
+@wrong("momentum_update", cause=RATE_IN_VELOCITY)
+def negative_velocity(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v - lr * g, velocity, grads)
+    return jax.tree.map(lambda p, v: p + v, params, new), new
+
+
+@wrong(
+    "momentum_update",
+    cause="This is Nesterov's momentum, which looks one step ahead. Move by the new velocity "
+    "itself.",
+)
+def nesterov(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: beta * v + g, velocity, grads)
+    return jax.tree.map(lambda p, v, g: p - lr * (beta * v + g), params, new, grads), new
+
+
+@wrong(
+    "momentum_update",
+    cause="The `beta` that is passed in has no effect. Use the argument, not a fixed number.",
+)
+def fixed_beta(params, grads, velocity, lr, beta=0.9):
+    new = jax.tree.map(lambda v, g: 0.9 * v + g, velocity, grads)
+    return jax.tree.map(lambda p, v: p - lr * v, params, new), new
+
+
+@wrong(
+    "momentum_update",
+    cause="A tuple in the parameters was taken for one of your own pairs. Map twice, once for "
+    "each tree that you return.",
+)
+def takes_tuples_for_pairs(params, grads, velocity, lr, beta=0.9):
+    pairs = jax.tree.map(
+        lambda p, g, v: (p - lr * (beta * v + g), beta * v + g), params, grads, velocity
+    )
+    return tuple(
+        jax.tree.map(lambda pair, i=i: pair[i], pairs, is_leaf=lambda node: isinstance(node, tuple))
+        for i in (0, 1)
+    )
+
+
+@wrong("momentum_update", says="The caller still holds that object")
+def updates_in_place(params, grads, velocity, lr, beta=0.9):
+    for name in params:
+        velocity[name] = beta * velocity[name] + grads[name]
+        params[name] -= lr * velocity[name]
+    return params, velocity
 
 
 def next_averages(state, grads, b1, b2):
@@ -216,7 +756,7 @@ def corrects_the_rate(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     return adam_move(params, mean, square, lr * root / (1 - b1**t), eps * root), state
 
 
-@wrong("adam_update", says="not `(1 - b)**t`")
+@wrong("adam_update", cause="The correction is `1 - b**t`, not `(1 - b)**t`.")
 def misplaces_the_power(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     t = state.count + 1
     m = jax.tree.map(lambda m, g: b1 * m + (1 - b1) * g, state.mean, grads)
@@ -230,7 +770,11 @@ def misplaces_the_power(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     return p, AdamState(t, m, s)
 
 
-@wrong("adam_update", says="Move by the new averages")
+@wrong(
+    "adam_update",
+    cause="The state is right, but the parameters did not move. Move by the new averages, not "
+    "those of the old state, and return the moved parameters.",
+)
 def moves_by_the_old_averages(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     t = state.count + 1
     m = jax.tree.map(lambda m, g: b1 * m + (1 - b1) * g, state.mean, grads)
@@ -250,30 +794,218 @@ def assigns_the_count(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     return params, state
 
 
-@wrong("adam_update", says="bias correction is missing")
+@wrong(
+    "adam_update",
+    cause="The bias correction is missing. Divide each average by its `1 - b**t` before you move.",
+)
 def uncorrected(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     state = next_averages(state, grads, b1, b2)
     return adam_move(params, state.mean, state.square, lr, eps), state
 
 
-@wrong("adam_update", says="Add one to the count")
+@wrong(
+    "adam_update",
+    cause="The state is right, but the parameters are NaN. At t = 0 the correction divides by "
+    "zero. Add one to the count before you use it.",
+)
 def corrects_by_the_old_count(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     new = next_averages(state, grads, b1, b2)
     return adam_move(params, *corrected(new, state.count, b1, b2), lr, eps), new
 
 
-@wrong("adam_update", says="holds the corrected averages")
+@wrong(
+    "adam_update",
+    cause="The state holds the corrected averages, which the next step would correct again. "
+    "Store them without the correction.",
+)
 def stores_the_correction(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     state = next_averages(state, grads, b1, b2)
     mean, square = corrected(state, state.count, b1, b2)
     return adam_move(params, mean, square, lr, eps), AdamState(state.count, mean, square)
 
 
-@wrong("adam_update", says="not under it")
+@wrong("adam_update", cause="`eps` is added after the square root, not under it.")
 def eps_under_the_root(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     state = next_averages(state, grads, b1, b2)
     mean, square = corrected(state, state.count, b1, b2)
     return adam_move(params, mean, jax.tree.map(lambda s: s + eps, square), lr, 0.0), state
+
+
+@wrong("adam_update", cause="Only `mean` is corrected. Correct `square` too.")
+def corrects_the_mean_only(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, _ = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, new.square, lr, eps), new
+
+
+@wrong("adam_update", cause="Only `square` is corrected. Correct `mean` too.")
+def corrects_the_square_only(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    _, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, new.mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="`square` is corrected with `b1`. Each average has its own rate: `b2` for `square`.",
+)
+def corrects_both_by_b1(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b1)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="The correction uses a count that is one too high. On the first step, t is 1.",
+)
+def corrects_one_step_ahead(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count + 1, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong("adam_update", cause="The square root is missing: the step divides by `square` itself.")
+def without_the_root(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, jax.tree.map(jnp.square, square), lr, eps), new
+
+
+@wrong("adam_update", cause="This moves uphill. Subtract the step.")
+def adam_uphill(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, -lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="The new state still has the old count. Store the count that this step used.",
+)
+def keeps_the_old_count(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new._replace(count=state.count)
+
+
+@wrong(
+    "adam_update",
+    cause="This is the old state. Return a new `AdamState`, with the new count and averages.",
+)
+def keeps_the_old_state(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), state
+
+
+@wrong("adam_update", cause="The state is a plain tuple. Return it as an `AdamState`.")
+def state_as_a_tuple(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), tuple(new)
+
+
+@wrong(
+    "adam_update",
+    cause="`mean` and `square` have changed places in the state. Its fields are `count`, `mean` "
+    "and `square`, in that order.",
+)
+def averages_exchanged(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), AdamState(new.count, new.square, new.mean)
+
+
+@wrong(
+    "adam_update",
+    cause="`square` averages the gradient itself. It must average the squared gradient.",
+)
+def averages_the_plain_gradient(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    new = new._replace(square=next_averages(state, grads, b2, b2).mean)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="`b1` and `b2` have changed places. `b1` belongs to `mean`, and `b2` to `square`.",
+)
+def rates_exchanged(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b2, b1)
+    mean, square = corrected(new, new.count, b2, b1)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="The new gradient has the weight `b`. That weight belongs to the old average, and the "
+    "gradient gets `1 - b`.",
+)
+def weights_exchanged(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, 1 - b1, 1 - b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="The correction is that of the first step at every step. It needs the new count as a "
+    "power.",
+)
+def first_correction_always(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, 1, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="The `eps` that is passed in has no effect here. Add it to the square root.",
+)
+def without_eps(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, 1e-8), new
+
+
+@wrong(
+    "adam_update",
+    cause="The `b1` and `b2` that are passed in have no effect. Use the arguments, not fixed "
+    "numbers.",
+)
+def fixed_rates(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, 0.9, 0.999)
+    mean, square = corrected(new, new.count, 0.9, 0.999)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="`eps` is added before the correction, as happens when the correction is moved into "
+    "the rate. Add it to the root of the corrected `square`.",
+)
+def eps_before_the_correction(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps / (1 - b2**new.count) ** 0.5), new
+
+
+@wrong("adam_update", cause="`eps` is used as a lower limit. Add it to every square root.")
+def eps_as_a_floor(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(
+        params, mean, jax.tree.map(lambda s: jnp.maximum(s, eps**2), square), lr, 0
+    ), new
+
+
+@wrong("adam_update", cause="The default of `eps` is too large. The statement's is `1e-8`.")
+def larger_default_eps(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-7):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new
 
 
 @right("init_train_state")
@@ -292,13 +1024,13 @@ def by_multiplying(weights, rng):
     return TrainState(weights, AdamState(jnp.array(0), zeros, zeros), rng)
 
 
-@wrong("init_train_state", says="The count is a scalar")
+@wrong("init_train_state", cause="The count is a scalar. Its shape is `()`, not `(1,)`.")
 def count_with_an_axis(params, key):
     z = jax.tree.map(jnp.zeros_like, params)
     return TrainState(params, AdamState(jnp.zeros(1, jnp.int32), z, z), key)
 
 
-@wrong("init_train_state", says="not a single number")
+@wrong("init_train_state", cause=ZERO_FOR_EACH)
 def scalar_averages(params, key):
     return TrainState(params, AdamState(jnp.int32(0), 0.0, 0.0), key)
 
@@ -309,9 +1041,115 @@ def python_count(params, key):
     return TrainState(params, AdamState(0, zeros, zeros), key)
 
 
-@wrong("init_train_state", says="keeps a leaf's dtype")
+@wrong(
+    "init_train_state",
+    cause="The zeros are all float32. `jnp.zeros_like` keeps a leaf's dtype, where "
+    "`jnp.zeros(shape)` does not.",
+)
 def all_float32(params, key):
     zeros = jax.tree.map(lambda p: jnp.zeros(p.shape), params)
+    return TrainState(params, AdamState(jnp.int32(0), zeros, zeros), key)
+
+
+@wrong("init_train_state", cause=ZERO_FOR_EACH)
+def a_zero_for_each_leaf(params, key):
+    zeros = jax.tree.map(lambda leaf: 0.0, params)
+    return TrainState(params, AdamState(jnp.int32(0), zeros, zeros), key)
+
+
+@wrong("init_train_state", cause="The count starts at 1, but no step has been taken yet.")
+def count_of_one(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    return TrainState(params, AdamState(jnp.int32(1), zeros, zeros), key)
+
+
+@wrong("init_train_state", cause="The count is a float. Ask for `jnp.int32`.")
+def float_count(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    return TrainState(params, AdamState(jnp.zeros(()), zeros, zeros), key)
+
+
+@wrong(
+    "init_train_state",
+    cause="The count is an empty array: the first argument of `jnp.zeros` is a shape. A scalar's "
+    "shape is `()`.",
+)
+def empty_count(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    return TrainState(params, AdamState(jnp.zeros(0, jnp.int32), zeros, zeros), key)
+
+
+@wrong(
+    "init_train_state", cause="The averages start as copies of the parameters. They start at zero."
+)
+def averages_from_the_parameters(params, key):
+    zeros = params
+    return TrainState(params, AdamState(jnp.int32(0), zeros, zeros), key)
+
+
+@wrong(
+    "init_train_state",
+    cause="`square` starts at one. Both averages start at zero, and the bias correction makes up "
+    "for that.",
+)
+def square_of_ones(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    return TrainState(
+        params, AdamState(jnp.int32(0), zeros, jax.tree.map(jnp.ones_like, params)), key
+    )
+
+
+@wrong(
+    "init_train_state",
+    cause="The zeros are a flat list. They need the structure of `params`, which `jax.tree.map` "
+    "keeps.",
+)
+def zeros_as_a_list(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, jax.tree.leaves(params))
+    return TrainState(params, AdamState(jnp.int32(0), zeros, zeros), key)
+
+
+@wrong("init_train_state", cause=KEY_AS_IT_IS)
+def splits_the_key(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    return TrainState(params, AdamState(jnp.int32(0), zeros, zeros), jax.random.split(key)[0])
+
+
+@wrong("init_train_state", cause=KEY_AS_IT_IS)
+def splits_off_the_other_key(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    return TrainState(params, AdamState(jnp.int32(0), zeros, zeros), jax.random.split(key)[1])
+
+
+@wrong(
+    "init_train_state",
+    cause="This is the `AdamState` alone. Put it into a `TrainState`, with the parameters and "
+    "the key.",
+)
+def adam_state_alone(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    return AdamState(jnp.int32(0), zeros, zeros)
+
+
+@wrong("init_train_state", cause="The memory is a plain tuple. Make it an `AdamState`.")
+def memory_as_a_tuple(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    return TrainState(params, (jnp.int32(0), zeros, zeros), key)
+
+
+@wrong(
+    "init_train_state",
+    cause="The fields of the `AdamState` are in the wrong order. They are `count`, `mean` and "
+    "`square`.",
+)
+def count_last(params, key):
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    return TrainState(params, AdamState(zeros, zeros, jnp.int32(0)), key)
+
+
+@wrong("init_train_state", cause=ANY_NESTING)
+def zeros_for_a_flat_dict(params, key):
+    zeros = {name: jnp.zeros_like(leaf) for name, leaf in params.items()}
     return TrainState(params, AdamState(jnp.int32(0), zeros, zeros), key)
 
 
@@ -337,7 +1175,11 @@ def donates_the_state(loss_fn, update):
     return jax.jit(partial(one_step, loss_fn, update), donate_argnums=0)
 
 
-@wrong("make_train_step", says="belongs on the inner")
+@wrong(
+    "make_train_step",
+    cause="`jax.jit` belongs on the inner `step`. `make_train_step` takes functions, which jit "
+    "cannot trace.",
+)
 @jax.jit
 def jits_the_maker(loss_fn, update):
     def step(state, batch):
@@ -348,7 +1190,7 @@ def jits_the_maker(loss_fn, update):
     return step
 
 
-@wrong("make_train_step", says="then call the result")
+@wrong("make_train_step", says="Pass the function itself")
 def transforms_the_loss_value(loss_fn, update):
     @jax.jit
     def step(state, batch):
@@ -359,7 +1201,11 @@ def transforms_the_loss_value(loss_fn, update):
     return step
 
 
-@wrong("make_train_step", says="gives the loss first")
+@wrong(
+    "make_train_step",
+    cause="The loss and the gradients have changed places. `jax.value_and_grad` gives the loss "
+    "first.",
+)
 def swaps_loss_and_gradients(loss_fn, update):
     @jax.jit
     def step(state, batch):
@@ -394,7 +1240,10 @@ def jits_the_gradient_only(loss_fn, update):
     return step
 
 
-@wrong("make_train_step", says="new state was dropped")
+@wrong(
+    "make_train_step",
+    cause="The optimiser's new state was dropped. Put both results of `update` into the new state.",
+)
 def forgets_the_memory(loss_fn, update):
     @jax.jit
     def step(state, batch):
@@ -402,6 +1251,183 @@ def forgets_the_memory(loss_fn, update):
         return state._replace(params=new.params), loss
 
     return step
+
+
+@wrong(
+    "make_train_step",
+    cause="The new parameters were dropped. Put both results of `update` into the new state.",
+)
+def forgets_the_parameters(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        _, memory = update(state.params, grads, state.opt_state)
+        return TrainState(state.params, memory, state.key), loss
+
+    return step
+
+
+@wrong(
+    "make_train_step",
+    cause="The state came back unchanged. `update` and `_replace` return new values: keep them, "
+    "and return those.",
+)
+def returns_the_old_state(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        update(state.params, grads, state.opt_state)
+        return state, loss
+
+    return step
+
+
+@wrong(
+    "make_train_step",
+    cause="This is the loss after the update. Return the one that the gradients came from.",
+)
+def loss_after_the_update(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        _, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(params, memory, state.key), loss_fn(params, batch)
+
+    return step
+
+
+@wrong(
+    "make_train_step",
+    cause="The pair is the wrong way round. Return the state first, then the loss.",
+)
+def loss_first(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return loss, TrainState(params, memory, state.key)
+
+    return step
+
+
+@wrong("make_train_step", cause="Only the state is returned. Return the loss too, as a tuple.")
+def state_alone(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        _, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(params, memory, state.key)
+
+    return step
+
+
+@wrong("make_train_step", cause=OPTAX_ORDER)
+def gradients_first(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(grads, state.params, state.opt_state)
+        return TrainState(params, memory, state.key), loss
+
+    return step
+
+
+@wrong("make_train_step", cause=OPTAX_ORDER)
+def optax_order(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(grads, state.opt_state, state.params)
+        return TrainState(params, memory, state.key), loss
+
+    return step
+
+
+@wrong(
+    "make_train_step",
+    cause="The result of `update` was added to the parameters, as with Optax. This `update` "
+    "gives the new parameters themselves.",
+)
+def adds_the_result(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(jax.tree.map(jnp.add, state.params, params), memory, state.key), loss
+
+    return step
+
+
+@wrong(
+    "make_train_step",
+    cause="The gradient is taken by the batch. Take it by the parameters, the first argument of "
+    "`loss_fn`.",
+)
+def gradient_by_the_batch(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn, argnums=1)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(params, memory, state.key), loss
+
+    return step
+
+
+@wrong("make_train_step", cause=SAME_KEY)
+def advances_the_key(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(params, memory, jax.random.split(state.key)[0]), loss
+
+    return step
+
+
+@wrong("make_train_step", cause=SAME_KEY)
+def advances_to_the_other_key(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(params, memory, jax.random.split(state.key)[1]), loss
+
+    return step
+
+
+@wrong("make_train_step", cause="The new state is a plain tuple. Make it a `TrainState`.")
+def new_state_as_a_tuple(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return (params, memory, state.key), loss
+
+    return step
+
+
+@wrong(
+    "make_train_step",
+    cause="The batch was unpacked, but it may be any pytree, even one number. Hand it to "
+    "`loss_fn` whole.",
+)
+def spreads_the_batch(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, *batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(params, memory, state.key), loss
+
+    return step
+
+
+@wrong("make_train_step", says="End with `return step`")
+def never_returns_the_step(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(params, memory, state.key), loss
 
 
 @right("train_epoch")
@@ -424,7 +1450,11 @@ def scans_over_indices(advance, batcher, state):
     return jax.lax.scan(body, state._replace(key=keep), indices)
 
 
-@wrong("train_epoch", says="and take both keys")
+@wrong(
+    "train_epoch",
+    cause="The losses are right, but the parameters are the old ones. Return the state that the "
+    "scan ends with.",
+)
 def rekeys_the_old_state(step, make_batches, state):
     a, b = jax.random.split(state.key)
     new, losses = jax.lax.scan(step, state, make_batches(b))
@@ -460,6 +1490,106 @@ def loops_in_python(step, make_batches, state):
     return state._replace(key=keep), jnp.stack(losses)
 
 
+@wrong(
+    "train_epoch", cause="This is one number for the whole epoch. Return the loss of each batch."
+)
+def mean_loss(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    state, losses = jax.lax.scan(step, state._replace(key=keep), make_batches(use))
+    return state, losses.mean()
+
+
+@wrong("train_epoch", cause="Only the state is returned. Return the losses too, as a tuple.")
+def epoch_state_alone(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    state, _ = jax.lax.scan(step, state._replace(key=keep), make_batches(use))
+    return state
+
+
+@wrong(
+    "train_epoch", cause="The pair is the wrong way round. Return the state first, then the losses."
+)
+def losses_first(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    state, losses = jax.lax.scan(step, state._replace(key=keep), make_batches(use))
+    return losses, state
+
+
+@wrong("train_epoch", cause="The batches ran from last to first. Run them in order.")
+def scans_backwards(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    state, losses = jax.lax.scan(step, state._replace(key=keep), make_batches(use), reverse=True)
+    return state, losses
+
+
+@wrong(
+    "train_epoch",
+    cause="Every step started from the first state. Each must start from the carry: the state "
+    "that the step before it returned.",
+)
+def every_step_from_the_start(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    state, losses = jax.lax.scan(
+        lambda _, batch: step(state, batch), state._replace(key=keep), make_batches(use)
+    )
+    return state, losses
+
+
+@wrong(
+    "train_epoch",
+    cause="`scan` got the function `make_batches`. Call it with a key, and scan over what it "
+    "gives.",
+)
+def passes_the_batcher(step, make_batches, state):
+    _, keep = jax.random.split(state.key)
+    state, losses = jax.lax.scan(step, state._replace(key=keep), make_batches)
+    return state, losses
+
+
+@wrong(
+    "train_epoch",
+    cause="The batches were unpacked as a pair, but they may be any pytree. Hand them to `scan` "
+    "whole.",
+)
+def unpacks_the_batches(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    xs, ys = make_batches(use)
+    state, losses = jax.lax.scan(step, state._replace(key=keep), (xs, ys))
+    return state, losses
+
+
+@wrong(
+    "train_epoch",
+    cause="The optimiser's memory is the old one. Return all of the state that the scan ends with.",
+)
+def drops_the_memory(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    last, losses = jax.lax.scan(step, state._replace(key=keep), make_batches(use))
+    return state._replace(params=last.params, key=keep), losses
+
+
+@wrong("train_epoch", says="also used for something else")
+def splits_the_used_key(step, make_batches, state):
+    use = jax.random.split(state.key)[0]
+    keep = jax.random.split(use)[1]
+    state, losses = jax.lax.scan(step, state._replace(key=keep), make_batches(use))
+    return state, losses
+
+
+@wrong("train_epoch", says="also used for something else")
+def batches_from_the_old_key(step, make_batches, state):
+    _, keep = jax.random.split(state.key)
+    state, losses = jax.lax.scan(step, state._replace(key=keep), make_batches(state.key))
+    return state, losses
+
+
+@wrong("train_epoch", says="not from a fixed seed")
+def splits_a_fixed_seed(step, make_batches, state):
+    use, keep = jax.random.split(jax.random.key(0))
+    state, losses = jax.lax.scan(step, state._replace(key=keep), make_batches(use))
+    return state, losses
+
+
 @right("save_checkpoint")
 def names_the_arrays(path, state):
     leaves = [*jax.tree.leaves(state)[:-1], jax.random.key_data(state.key)]
@@ -477,17 +1607,27 @@ def finds_keys_by_dtype(filename, run):
     return filename
 
 
-@wrong("save_checkpoint", says="Spread the list")
+@wrong(
+    "save_checkpoint",
+    cause="`np.savez` got several leaves as one argument. Spread the list with `*`.",
+)
 def passes_one_list(path, state):
     np.savez(path, jax.tree.leaves(state._replace(key=jax.random.key_data(state.key))))
 
 
-@wrong("save_checkpoint", says="Some leaves are missing")
+@wrong(
+    "save_checkpoint",
+    cause="Only the parameters are stored. Store the optimiser's state and the key too.",
+)
 def parameters_only(path, state):
     np.savez(path, *jax.tree.leaves(state.params))
 
 
-@wrong("save_checkpoint", says="Turn the key into")
+@wrong(
+    "save_checkpoint",
+    cause="NumPy cannot store a typed key. Turn the key into its `jax.random.key_data` first, "
+    "and store the leaves of that copy.",
+)
 def typed_key_to_numpy(path, state):
     np.savez(path, *jax.tree.leaves(state))
 
@@ -496,6 +1636,81 @@ def typed_key_to_numpy(path, state):
 def adds_a_suffix(path, state):
     plain = state._replace(key=jax.random.key_data(state.key))
     np.savez(path + ".npz", *jax.tree.leaves(plain))
+
+
+@wrong(
+    "save_checkpoint",
+    cause="The key is missing from the file. Store its raw data as the last array.",
+)
+def without_the_key(path, state):
+    leaves = jax.tree.leaves(state._replace(key=jax.random.key_data(state.key)))
+    np.savez(path, *leaves[:-1])
+
+
+@wrong(
+    "save_checkpoint",
+    cause="The optimiser's state is missing from the file. Store the leaves of the whole state.",
+)
+def without_the_memory(path, state):
+    leaves = jax.tree.leaves(state._replace(opt_state=None, key=jax.random.key_data(state.key)))
+    np.savez(path, *leaves)
+
+
+@wrong(
+    "save_checkpoint",
+    cause="The key is stored first. It is the last field of the state, and so the last array.",
+)
+def key_in_front(path, state):
+    leaves = jax.tree.leaves(state._replace(key=jax.random.key_data(state.key)))
+    np.savez(path, leaves[-1], *leaves[:-1])
+
+
+@wrong("save_checkpoint", says="are not named `arr_0`")
+def named_by_hand(path, state):
+    leaves = jax.tree.leaves(state._replace(key=jax.random.key_data(state.key)))
+    np.savez(path, **{f"leaf_{i}": leaf for i, leaf in enumerate(leaves)})
+
+
+@wrong("save_checkpoint", cause="The leaves were flattened. Each keeps its shape.")
+def flattens_the_leaves(path, state):
+    leaves = jax.tree.leaves(state._replace(key=jax.random.key_data(state.key)))
+    np.savez(path, *map(np.ravel, leaves))
+
+
+@wrong(
+    "save_checkpoint",
+    cause="The key's data was turned into floats, which loses some of its bits. Each leaf keeps "
+    "its own dtype.",
+)
+def everything_as_float32(path, state):
+    leaves = jax.tree.leaves(state._replace(key=jax.random.key_data(state.key)))
+    np.savez(path, *(np.float32(leaf) for leaf in leaves))
+
+
+@wrong(
+    "save_checkpoint",
+    cause="The parameters are stored in the order of their dict. JAX's order sorts the keys, so "
+    "take them from `jax.tree.leaves`.",
+)
+def in_insertion_order(path, state):
+    np.savez(
+        path,
+        *state.params.values(),
+        *jax.tree.leaves(state.opt_state),
+        jax.random.key_data(state.key),
+    )
+
+
+@wrong(
+    "save_checkpoint",
+    cause="A file that was already at the path was left as it was. A new checkpoint replaces it.",
+)
+def keeps_an_older_file(path, state):
+    try:
+        with open(path, "xb") as file:
+            np.savez(file, *jax.tree.leaves(state[:2]), jax.random.key_data(state.key))
+    except FileExistsError:
+        pass
 
 
 def state_from_file(path, template, order=list):
@@ -530,7 +1745,10 @@ def compares_lists_of_shapes(filename, like):
     return TrainState(params, memory, jax.random.wrap_key_data(key_data))
 
 
-@wrong("load_checkpoint", says="gives the names")
+@wrong(
+    "load_checkpoint",
+    cause="A loop over the file gives the names, as with a dict. Look each array up by its name.",
+)
 def loops_over_the_names(path, template):
     f = np.load(path)
     leaves, d = jax.tree.flatten(template)
@@ -553,7 +1771,10 @@ def compares_the_raw_key(path, template):
     return jax.tree.unflatten(d, a)
 
 
-@wrong("load_checkpoint", says="still raw data")
+@wrong(
+    "load_checkpoint",
+    cause="The key is still raw data. `jax.random.wrap_key_data` makes it a typed key.",
+)
 def leaves_the_key_raw(path, template):
     return if_it_fits(state_from_file(path, template), template)
 
@@ -566,3 +1787,187 @@ def trusts_the_shapes(path, template):
 @wrong("load_checkpoint", says="by their numbers")
 def sorts_the_names(path, template):
     return with_typed_key(if_it_fits(state_from_file(path, template, sorted), template))
+
+
+@wrong(
+    "load_checkpoint",
+    cause="This is the template's key. The file's last array holds the saved one.",
+)
+def key_of_the_template(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return treedef.unflatten(leaves)._replace(key=template.key)
+
+
+@wrong(
+    "load_checkpoint",
+    cause="These are the template's values. Take only the structure from it, and the values from "
+    "the file.",
+)
+def returns_the_template(path, template):
+    wanted = jax.tree.leaves(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return template
+
+
+@wrong(
+    "load_checkpoint",
+    cause="This is the list of leaves. Rebuild the state from it, with the template's treedef.",
+)
+def returns_the_leaves(path, template):
+    wanted = jax.tree.leaves(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return [*leaves[:-1], jax.random.wrap_key_data(leaves[-1])]
+
+
+@wrong("load_checkpoint", says="Convert each with `jnp.asarray`")
+def numpy_leaves(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [np.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return with_typed_key(treedef.unflatten(leaves))
+
+
+@wrong(
+    "load_checkpoint",
+    cause="A part of the key's data was used as a seed, which loses the rest. "
+    "`jax.random.wrap_key_data` restores the key.",
+)
+def key_from_a_seed(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return treedef.unflatten([*leaves[:-1], jax.random.key(leaves[-1][1])])
+
+
+@wrong(
+    "load_checkpoint",
+    cause="`jax.random.key` makes a key from a seed. To turn raw data back into a key, use "
+    "`jax.random.wrap_key_data`.",
+)
+def data_as_a_seed(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return treedef.unflatten([*leaves[:-1], jax.random.key(leaves[-1])])
+
+
+@wrong(
+    "load_checkpoint",
+    cause="Adam's count came back as a float. Each array keeps the dtype that it has in the file.",
+)
+def loads_as_float32(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    leaves[:-1] = [leaf.astype(jnp.float32) for leaf in leaves[:-1]]
+    return with_typed_key(treedef.unflatten(leaves))
+
+
+@wrong("load_checkpoint", says="not just its size")
+def compares_sizes(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.size != b.size for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return with_typed_key(treedef.unflatten(leaves))
+
+
+@wrong("load_checkpoint", says="in `opt_state` too")
+def compares_the_parameters_only(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(
+        a.shape != b.shape for a, b in zip(leaves, jax.tree.leaves(template.params), strict=False)
+    ):
+        raise ValueError("The shapes differ.")
+    return with_typed_key(treedef.unflatten(leaves))
+
+
+@wrong("load_checkpoint", says="The shapes must be equal")
+def squeezes_the_shapes(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(
+        a.squeeze().shape != b.squeeze().shape for a, b in zip(leaves[:-1], wanted, strict=False)
+    ):
+        raise ValueError("The shapes differ.")
+    return with_typed_key(treedef.unflatten(leaves))
+
+
+@wrong("load_checkpoint", says="too many arrays was loaded")
+def allows_extra_arrays(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) < len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return with_typed_key(treedef.unflatten(leaves))
+
+
+@wrong(
+    "load_checkpoint",
+    cause="An array was looked for that this file does not have. Count the file's arrays before "
+    "you read them, and raise a `ValueError` if the count differs.",
+)
+def never_counts(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return with_typed_key(treedef.unflatten(leaves))
+
+
+@wrong("load_checkpoint", says="Python can be told to skip")
+def asserts_the_shapes(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[f"arr_{i}"]) for i in range(len(wanted))]
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise AssertionError("The shapes differ.")
+    return with_typed_key(treedef.unflatten(leaves))

@@ -1,14 +1,19 @@
-"""What test cells use to judge a student's rules. It knows no rule itself."""
+"""What test cells use to judge a student's rules. It knows no rule itself.
 
-import inspect
+Each case is noted as a step of the answer's behaviour, so that known mistakes can be recorded.
+The first wrong case ends the check: a rule's later cases are separate clauses.
+"""
+
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from jaxcourse.checks import Failure, Mistake, call, require
+from jaxcourse.checks._core.behaviour import note_right, note_wrong
 from jaxcourse.checks._core.causes import NO_RETURN
-from jaxcourse.checks._core.compare import first_difference
+from jaxcourse.checks._core.compare import USUAL, first_difference
 from jaxcourse.checks._core.describe import show
+from jaxcourse.tensorlang import slips
 from jaxcourse.tensorlang.errors import RunError, TypeCheckError
 from jaxcourse.tensorlang.interpreter import run
 from jaxcourse.tensorlang.printer import to_text
@@ -17,23 +22,6 @@ from jaxcourse.tensorlang.types import Type
 from jaxcourse.tensorlang.values import type_of_value
 
 Rule = Callable[..., Any]
-
-_HOW_TO_REFUSE = "A rule refuses with `raise TypeCheckError(where, problem, expected, found)`."
-_A_FUNCTION = (
-    "This is a function, not a type. Outside `type_of_let`, the name `check` belongs to the "
-    "tests. The checker to hand to that rule is `typecheck`."
-)
-_NOT_A_TYPE = (
-    Mistake(_A_FUNCTION, when=inspect.isfunction),
-    Mistake(
-        "This is a class, not a type. Add the parentheses, as in `Activation()`.",
-        when=lambda got: isinstance(got, type),
-    ),
-    Mistake(
-        "This is a node of the program. Return its type, such as `Tensor(3)` or `Model(3, 5)`.",
-        when=lambda got: isinstance(got, Expr),
-    ),
-)
 
 
 def accepts(
@@ -50,6 +38,7 @@ def accepts(
     try:
         got = call(rule, *args).value
     except TypeCheckError as error:
+        note_wrong({"refuses": error.where}, USUAL)
         raise Failure(
             "A sound expression was rejected.",
             detail=f"Expected {gives}, but it was rejected with: {error.message}",
@@ -57,12 +46,19 @@ def accepts(
             error=error,
         ).diagnose(mistakes) from None
     if first_difference(got, gives):
+        note_wrong(got, USUAL)
         raise Failure(
             "A sound expression was given the wrong type.",
             detail=f"Expected {gives}, got {show(got)}.",
             cause=f"{NO_RETURN} Is a case missing?" if got is None else None,
             got=got,
-        ).diagnose([*_NOT_A_TYPE, *mistakes])
+        ).diagnose([*slips.NOT_A_TYPE, *mistakes])
+    note_right()
+
+
+def usual_slips() -> tuple[Mistake, ...]:
+    """For `check`: the errors that come from mixing up nodes, types and numbers."""
+    return slips.CRASHES
 
 
 def blaming(part: Expr, cause: str) -> Mistake:
@@ -70,11 +66,12 @@ def blaming(part: Expr, cause: str) -> Mistake:
     return Mistake(cause, raises=TypeCheckError, when=lambda error: error.where == part)
 
 
-def rejects(rule: Rule, *args: Any, cause: str) -> "Rejection":
+def rejects(rule: Rule, *args: Any, cause: str | None = None) -> "Rejection":
     """Require a `TypeCheckError`. `cause` explains its absence."""
     try:
         got = call(rule, *args).value
     except TypeCheckError as error:
+        note_right()
         return Rejection(error)
     except Exception as error:
         # These three are raised on purpose. Any other is a crash, best shown with its line.
@@ -84,17 +81,26 @@ def rejects(rule: Rule, *args: Any, cause: str) -> "Rejection":
         raise Failure(
             f"Expected a TypeCheckError, but {type(error).__name__} was raised.",
             detail=f"Expected a TypeCheckError, but got {show(error)}.",
-            cause=_HOW_TO_REFUSE,
+            cause=slips.HOW_TO_REFUSE,
         ) from None
-    if isinstance(got, TypeCheckError):
-        cause = "The error was returned. It has to be raised, with `raise`."
-    elif inspect.isfunction(got):
-        cause = _A_FUNCTION
+    if isinstance(got, Type):
+        note_wrong("accepts", USUAL)
     raise Failure(
         "A faulty expression was not rejected.",
         detail=f"Expected a TypeCheckError, but the call returned {show(got)}.",
-        cause=cause,
+        cause=slips.why_not_refused(got, cause),
     )
+
+
+class _BadError(Failure):
+    """The fault is in the error's own fields, so its cause holds whatever else is wrong."""
+
+    proven = True
+
+
+def _require_of_error(condition: Any, problem: str, cause: str, detail: str | None = None) -> None:
+    if not condition:
+        raise _BadError(problem, detail=detail, cause=cause)
 
 
 class Rejection:
@@ -106,7 +112,7 @@ class Rejection:
     def blames(self, where: Expr, found: object, needs: int | None = None) -> "Rejection":
         """Require an error at `where`, with `found`, that mentions the width `needs`."""
         error = self.error
-        require(
+        _require_of_error(
             not first_difference(error.where, where),
             "The error points at the wrong place.",
             detail=f"Expected `where` to be {where!r}, got {show(error.where)}.",
@@ -114,18 +120,18 @@ class Rejection:
             if isinstance(error.where, Expr)
             else "`where` must be a node, since only a node knows its line and column.",
         )
-        require(
+        _require_of_error(
             not first_difference(error.found, found) or _text(error.found) == str(found),
             "The error does not say what was found.",
             detail=f"Expected `found` to be {found!r}, got {show(error.found)}.",
-            cause=_what_found_is(found),
+            cause=slips.what_found_is(found),
         )
-        require(
+        _require_of_error(
             _text(error.problem) and _text(error.expected),
             "The error leaves `problem` or `expected` empty.",
             cause="Give a few words for the problem, and say what would have fitted.",
         )
-        require(
+        _require_of_error(
             needs is None or str(needs) in re.findall(r"\d+", _text(error.expected)),
             "The error does not say which width was expected.",
             detail=f"`expected` should mention the width {needs}, but is {show(error.expected)}.",
@@ -134,19 +140,11 @@ class Rejection:
         return self
 
 
-def _what_found_is(found: object) -> str:
-    if isinstance(found, Type):
-        return "`found` is the whole type of the part at fault, not its node or one of its sizes."
-    if isinstance(found, str):
-        return "`found` is the name itself: the string `node.name`."
-    return "`found` is the number that breaks the rule. If there are two, pass the one at fault."
-
-
 def _text(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
-def matches_interpreter(typecheck: Rule, program: Expr, cause: str) -> None:
+def matches_interpreter(typecheck: Rule, program: Expr, cause: str | None = None) -> None:
     """Run `program`. The checker must predict its value's type, or reject it if the run fails."""
     try:
         outcome = type_of_value(run(program))
@@ -156,7 +154,8 @@ def matches_interpreter(typecheck: Rule, program: Expr, cause: str) -> None:
         if outcome is None:
             rejects(typecheck, program, {}, cause=cause)
         else:
-            accepts(typecheck, program, {}, gives=outcome, cause=cause, mistakes=(Mistake(cause),))
+            mistakes = [Mistake(cause)] if cause else []
+            accepts(typecheck, program, {}, gives=outcome, cause=cause, mistakes=mistakes)
     except Failure as failure:
         failure.detail = f"The program:\n{to_text(program)}\n{failure.detail}"
         raise
@@ -184,16 +183,20 @@ class StandIn:
     def __repr__(self) -> str:
         return "check"
 
-    def saw(self, part: Expr, env: Mapping[str, Type], cause: str) -> None:
+    def saw(self, part: Expr, env: Mapping[str, Type], cause: str | None = None) -> None:
         """Require that `part` was checked in `env`."""
         require(
             part in self.shown,
             "A part of the node was never given to `check`.",
             cause="Use the `check` that is passed in, on each of the parts.",
         )
+        differs = first_difference(self.shown[part], env)
+        if differs:
+            note_wrong(self.shown[part], USUAL)
         require(
-            not first_difference(self.shown[part], env),
+            not differs,
             "A part was checked in the wrong environment.",
             detail=f"`{to_text(part)}` should be checked in {env}, not {show(self.shown[part])}.",
             cause=cause,
         )
+        note_right()

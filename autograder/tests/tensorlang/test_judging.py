@@ -3,8 +3,17 @@ import re
 import pytest
 
 from jaxcourse.checks import Failure
+from jaxcourse.checks._core.attempts import attempt
+from jaxcourse.checks._core.behaviour import alike
 from jaxcourse.tensorlang import Activation, Model, Name, Relu, Tensor, TypeCheckError, parse
-from jaxcourse.tensorlang.judging import StandIn, accepts, blaming, matches_interpreter, rejects
+from jaxcourse.tensorlang.judging import (
+    StandIn,
+    accepts,
+    blaming,
+    matches_interpreter,
+    rejects,
+    usual_slips,
+)
 
 X, X_TYPE = Name("x"), Tensor(2)
 
@@ -110,3 +119,44 @@ def test_a_type_error_says_where_what_was_expected_and_what_was_found():
         "      (linear 3 1)",
         "       ^^^^^^^^^^",
     ]
+
+
+def behaviour_of(first, second):
+    def body():
+        accepts(first, X, gives=X_TYPE)
+        rejects(second, X)
+
+    return attempt(body, "behaviour_of")[1]
+
+
+def test_rules_behave_alike_only_if_they_first_go_wrong_in_one_case_and_one_way():
+    different = [
+        behaviour_of(giving(Tensor(3)), raising()),
+        behaviour_of(giving(Tensor(4)), raising()),
+        behaviour_of(raising(where=X), raising()),
+        behaviour_of(raising(where=Relu()), raising()),
+        behaviour_of(giving(X_TYPE), giving(X_TYPE)),
+        behaviour_of(giving(X_TYPE), giving(None)),
+    ]
+    for one in different:
+        assert [other for other in different if alike(one, other)] == [one]
+    assert alike(behaviour_of(raising(problem="In other words"), giving(X_TYPE)), different[2])
+    assert alike(behaviour_of(giving(X_TYPE), giving(Tensor(9))), different[4])
+
+
+@pytest.mark.parametrize(
+    ("slip", "says"),
+    [
+        (lambda: Activation().in_dim, "A type was asked for a field"),
+        (lambda: X.value, "A node was asked for a field"),
+        (lambda: X_TYPE > 1, "A type was used as a number"),
+        (lambda: len(X), "A node was used as a number"),
+        (lambda: "text".size, None),
+        (lambda: len(3), None),
+    ],
+)
+def test_a_crash_is_put_down_to_a_node_or_a_type_only_if_one_was_involved(slip, says):
+    with pytest.raises((AttributeError, TypeError)) as caught:
+        slip()
+    cause = Failure("It crashed.", error=caught.value).diagnose(usual_slips()).cause
+    assert cause.startswith(says) if says else cause is None

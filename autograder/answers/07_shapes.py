@@ -1058,7 +1058,11 @@ def no_case_for_let(expr, env):
         return dispatch(expr, env, typecheck)
 
 
-@wrong("typecheck", says="ends with the body of its `let`")
+@wrong(
+    "typecheck",
+    cause="A name was accepted after its `let` had ended. A binding ends with the body of its "
+    "`let`, so the body needs a new dict.",
+)
 def one_shared_env(expr, env):
     if isinstance(expr, Let):
         env[expr.name] = typecheck(expr.bound, env)
@@ -1085,7 +1089,11 @@ def first_binding_stays(expr, env):
     return dispatch(expr, env, typecheck)
 
 
-@wrong("typecheck", says="belongs to the tests")
+@wrong(
+    "typecheck",
+    cause="The name `check` is only a parameter of `type_of_let`. The checker to hand to that "
+    "rule is `typecheck`.",
+)
 def hands_over_the_wrong_check(expr, env):
     if isinstance(expr, Let):
         return type_of_let(expr, env, check)
@@ -1105,6 +1113,14 @@ def lets_in_a_loop(node, scope):
     while isinstance(node, Let):
         node, scope = node.body, scope | {node.name: typecheck(node.bound, scope)}
     return dispatch(node, scope, typecheck)
+
+
+@wrong("typecheck", says="the body needs a new dict")
+def binds_in_the_callers_dict(expr, env):
+    if isinstance(expr, Let):
+        env[expr.name] = typecheck(expr.bound, dict(env))
+        return typecheck(expr.body, env)
+    return dispatch(expr, env, lambda part, env: typecheck(part, dict(env)))
 
 
 @wrong("typecheck", cause="The `Integer` holds the whole node. It holds the number, `expr.value`.")

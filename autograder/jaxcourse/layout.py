@@ -56,12 +56,16 @@ class Course:
     def lesson(self, module: str) -> Path:
         return self.root / "course" / f"{module}.ipynb"
 
-    def master(self, module: str) -> Path:
-        """The notebook to grade against: in the student edition, the released one."""
+    def notebooks(self, module: str) -> list[Path]:
+        """The assignment's notebooks. An ordinary nbgrader assignment may have several."""
         if module not in self.modules():
             known = ", ".join(self.modules()) or "none"
             raise CourseError(f"There is no assignment called {module!r}. Known: {known}.")
-        notebooks = sorted((self.root / self._masters / module).glob("[!.]*.ipynb"))
+        return sorted((self.root / self._masters / module).glob("[!.]*.ipynb"))
+
+    def master(self, module: str) -> Path:
+        """The notebook to grade against: in the student edition, the released one."""
+        notebooks = self.notebooks(module)
         if not self.has_solutions:
             # Where students work in the edition itself, they may have made copies.
             notebooks = [min(notebooks, key=lambda path: path.stem != f"{module}_assignment")]

@@ -11,6 +11,7 @@ class Limits(Configurable):
     notebook_seconds = Float(1800, min=1, help="Time for a whole notebook.").tag(config=True)
     memory_mb = Int(2048, min=512, help="Memory for the student's process.").tag(config=True)
     output_characters = Int(10_000, min=100, help="Output kept for a cell.").tag(config=True)
+    pictures_mb = Int(10, min=0, help="Pictures kept for a notebook.").tag(config=True)
     disk_mb = Int(100, min=1, help="Size of one file, and of all written.").tag(config=True)
     notebook_mb = Int(50, min=1, help="Size of a submitted notebook.").tag(config=True)
     side_files_mb = Int(20, min=0, help="Size of a submission's other files.").tag(config=True)

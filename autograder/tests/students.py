@@ -79,4 +79,4 @@ def result(marks, name):
 
 def printed(executed):
     outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
-    return "\n".join(output.get("text") or output.evalue for output in outputs)
+    return "\n".join(output.get("text") or output.get("evalue", "") for output in outputs)

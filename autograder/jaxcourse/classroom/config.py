@@ -20,3 +20,6 @@ def configure(config: Config) -> None:
     )
     config.GenerateFeedback.preprocessors.prepend(["jaxcourse.grading.plugins.SettlePenalty"])
     config.GenerateAssignment.preprocessors.append("jaxcourse.notebooks.folding.FoldTests")
+    config.GenerateAssignment.preprocessors.append(
+        "jaxcourse.notebooks.attachments.DropUnusedAttachments"
+    )

@@ -34,10 +34,10 @@ def check_notebook(
         remarks = Remarks()
         if not course.has_solutions:
             remarks.note("This is the student edition, so only the visible tests were run.")
-        files = imported_helpers(path, notebook, limits, remarks) | master.side_files
-        executed = runner.run(
-            Job(intake(master, notebook, remarks), files, reveal=reveal), progress
-        )
+        files = master.side_files | imported_helpers(path, notebook, limits, remarks)
+        job = Job(intake(master, notebook, remarks, limits), files | master.fixed_files)
+        job.reveal = reveal
+        executed = runner.run(job, progress)
     marks = Marks.of(executed)
     marks.notes += filter(None, [sandbox_warning(executed)])
     return marks
@@ -47,7 +47,13 @@ def identify(course: Course, path: Path, notebook: NotebookNode) -> Master:
     """The assignment that `notebook` is an attempt at."""
     best, best_likeness = None, 0
     for module in sorted(course.modules(), key=lambda module: module not in path.name):
-        master = Master.load(course, module)
+        try:
+            master = Master.load(course, module)
+        except CourseError:
+            # Another assignment's fault is no reason to refuse this notebook.
+            if module in path.name:
+                raise
+            continue
         if (found := likeness(master, notebook)) > best_likeness:
             best, best_likeness = master, found
         if found >= 2 * len(master.exercises):

@@ -37,7 +37,7 @@ class Cores:
 
     def _run(self, jobs: Jobs) -> Executed:
         self.runner.warm_up(self.solution)
-        return {name: self.runner.run(job) for name, job in jobs.items()}
+        return self.runner.run_all(jobs)
 
     def close(self) -> None:
         self.pool.shutdown(wait=False, cancel_futures=True)

@@ -6,20 +6,42 @@ import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 
-_MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
 _DEFINITION = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
+# Cell magics that run their body as Python, in the notebook's own namespace.
+_RUN_THEIR_BODY = ("time", "capture", "prun")
 
 
 @lru_cache(maxsize=512)
+def as_python(source: str) -> str:
+    """The code with IPython's magics turned into calls, as IPython does before it runs a cell."""
+    if _tree(source):
+        return source
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    try:
+        python = TransformerManager().transform_cell(source)
+    except (SyntaxError, ValueError, RuntimeError):
+        return source
+    match _tree(python):
+        case ast.Module([ast.Expr(ast.Call(ast.Attribute(attr="run_cell_magic"), arguments))]):
+            match arguments:
+                case [ast.Constant(name), _, ast.Constant(str(body))] if name in _RUN_THEIR_BODY:
+                    return as_python(body)
+    return python
+
+
 def parse(source: str) -> ast.Module | None:
-    """The syntax tree, with IPython's magics read as `pass`. None if the code does not parse."""
-    for text in (source, _MAGIC.sub(r"\1pass", source)):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-    return None
+    """The syntax tree of `as_python(source)`. None if the code does not parse."""
+    return _tree(as_python(source))
+
+
+@lru_cache(maxsize=512)
+def _tree(python: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(python)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def statements(source: str) -> list[ast.stmt]:
@@ -37,14 +59,46 @@ def names_bound(statement: ast.stmt) -> set[str]:
             return {n.id for t in targets for n in ast.walk(t) if isinstance(n, ast.Name)}
         case ast.AnnAssign(target=ast.Name(id=name)):
             return {name}
+        case ast.If() | ast.Try() | ast.With() | ast.For() | ast.While():
+            inner = (n for n in ast.iter_child_nodes(statement) if isinstance(n, ast.stmt))
+            return set().union(*map(names_bound, inner))
     return set()
 
 
-def names_defined(source: str) -> set[str]:
+def names_used(code: ast.AST | None) -> set[str]:
+    nodes = ast.walk(code) if code else ()
+    return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+
+
+@lru_cache(maxsize=512)
+def only_defines(source: str) -> bool:
+    """Whether the cell holds nothing but imports, and functions that keep no state."""
+    quiet = ast.FunctionDef | ast.Import | ast.ImportFrom
+    nodes = (node for statement in statements(source) for node in ast.walk(statement))
+    return all(isinstance(statement, quiet) for statement in statements(source)) and not any(
+        map(_reaches_outside, nodes)
+    )
+
+
+def _reaches_outside(node: ast.AST) -> bool:
+    match node:
+        case ast.Global() | ast.Attribute(ctx=ast.Store()) | ast.Attribute(attr="config"):
+            return True
+        case ast.Attribute(attr=name) | ast.Name(id=name):
+            return name.startswith("register")
+    return False
+
+
+def names_defined(source: str, imports: bool = True) -> set[str]:
     """The names that a cell binds at its top level, also if it has a syntax error."""
     if parse(source) is None:
         return set(_DEFINITION.findall(source))
-    return set().union(*map(names_bound, statements(source)))
+    body = (s for s in statements(source) if imports or not is_import(s))
+    return set().union(*map(names_bound, body))
+
+
+def is_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
 
 
 def checked_exercise(statement: ast.stmt) -> str | None:
@@ -92,10 +146,12 @@ def without(source: str, unwanted: Iterable[ast.stmt]) -> str:
     unwanted = list(unwanted)
     dropped = {line for statement in unwanted for line in line_range(statement)}
     dropped -= {line for s in statements(source) if s not in unwanted for line in line_range(s)}
-    kept = (text for line, text in enumerate(source.split("\n")) if line not in dropped)
+    lines = as_python(source).split("\n")
+    kept = (text for line, text in enumerate(lines) if line not in dropped)
     return "\n".join(kept).strip("\n")
 
 
+@lru_cache(maxsize=512)
 def without_checks(source: str) -> str:
     """A test cell's imports, helpers and constants."""
     tests = [s for s in statements(source) if checked_exercise(s) or not names_bound(s)]
@@ -113,5 +169,5 @@ def meaning(code: ast.AST) -> str:
 @lru_cache(maxsize=512)
 def fingerprint(source: str, cell_type: str = "code") -> str:
     """Equal for cells that an editor or a formatter has merely laid out anew."""
-    tree = parse(source) if cell_type == "code" and not _MAGIC.search(source) else None
+    tree = parse(source) if cell_type == "code" else None
     return meaning(tree) if tree and tree.body else "".join(source.split())

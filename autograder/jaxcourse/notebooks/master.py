@@ -13,18 +13,26 @@ import nbformat
 from nbformat import NotebookNode
 from nbgrader import utils
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
+from traitlets.config import Config
 
+from jaxcourse.config_files import read_config
 from jaxcourse.errors import CourseError
 from jaxcourse.layout import RECORD_NAME, Course
-from jaxcourse.notebooks.code import parse
+from jaxcourse.notebooks.attachments import DropUnusedAttachments
+from jaxcourse.notebooks.code import count_checks, parse
 from jaxcourse.notebooks.files import read_files
 from jaxcourse.notebooks.records import read_record
 
 Role = Literal["text", "given", "answer", "test", "written"]
 
 SKIP_TAG = "skip-execution"
-_HIDDEN = re.compile(r"^.*BEGIN HIDDEN TESTS.*\n((?:.*\n)*?).*END HIDDEN TESTS.*$", re.MULTILINE)
+_AUTOTEST = re.compile(r"^\s*#.*\bAUTOTEST\b", re.MULTILINE)
+_CHECK = re.compile(r"^@(check|hidden)\(", re.MULTILINE)
 _LESSON_LINK = re.compile(r"\[([^\]]+)\]\((?:\.\./)+(course/[^)\s]+)\)")
+
+
+class ForeignMaster(CourseError):
+    """nbgrader can use this master, but it does not follow the course's conventions."""
 
 
 def role_of(cell: NotebookNode) -> Role:
@@ -39,8 +47,23 @@ def grade_id(cell: NotebookNode) -> str | None:
     return cell.metadata.get("nbgrader", {}).get("grade_id")
 
 
-def hidden_part(cell: NotebookNode) -> str:
-    return "\n".join(_HIDDEN.findall(cell.source))
+def hidden_lines(cell: NotebookNode, config: Config | None = None) -> dict[int, str]:
+    """The lines between nbgrader's delimiters, by their number counted from 1."""
+    rules, inside, found = ClearHiddenTests(config=config or Config()), False, {}
+    for number, line in enumerate(cell.source.split("\n"), 1):
+        if rules.begin_test_delimeter in line or rules.end_test_delimeter in line:
+            inside = rules.begin_test_delimeter in line
+        elif inside:
+            found[number] = line
+    return found
+
+
+def hidden_part(cell: NotebookNode, config: Config | None = None) -> str:
+    return "".join(f"{line}\n" for line in hidden_lines(cell, config).values())
+
+
+def title_cell(notebook: NotebookNode) -> str:
+    return next((cell.source for cell in notebook.cells if cell.cell_type == "markdown"), "")
 
 
 @dataclass
@@ -67,22 +90,24 @@ class Master:
     path: Path
     notebook: NotebookNode
     starter: NotebookNode
+    config: Config = field(default_factory=Config)
 
     @classmethod
     def load(cls, course: Course, module: str) -> "Master":
         path = course.master(module)
+        config = read_config(course.root) if course.has_solutions else Config()
         try:
             notebook = nbformat.read(path, as_version=4)
-            starter = _as_released(notebook) if course.has_solutions else notebook
+            starter = _as_released(notebook, config) if course.has_solutions else notebook
         except (OSError, ValueError, RuntimeError, AttributeError, nbformat.ValidationError) as e:
             raise CourseError(f"{path} cannot be used: {e}") from None
-        master = cls(course, module, path, notebook, starter)
+        master = cls(course, module, path, notebook, starter, config)
         master._require_sound()
         return master
 
     @property
     def title(self) -> str:
-        titles = re.findall(r"^# (.+)", self.notebook.cells[0].source, re.MULTILINE)
+        titles = re.findall(r"^# (.+)", title_cell(self.notebook), re.MULTILINE)
         return titles[0] if titles else self.module
 
     @cached_property
@@ -104,7 +129,7 @@ class Master:
                 statement = ""
             elif role == "test":
                 if not found:
-                    raise CourseError(f"{self.path}: test {grade_id(cell)} has no answer above it.")
+                    raise ForeignMaster(f"{self.path}: test {grade_id(cell)} follows no answer.")
                 found[-1].tests.append(cell)
         return found
 
@@ -128,6 +153,12 @@ class Master:
         return {name: data for name, data in files.items() if not name.endswith(".ipynb")}
 
     @cached_property
+    def fixed_files(self) -> dict[str, bytes]:
+        """The side files that replace a student's own."""
+        editable = self.config.Autograde.get("exclude_overwriting", {}).get(self.module, [])
+        return {name: data for name, data in self.side_files.items() if name not in editable}
+
+    @cached_property
     def recorded_mistakes(self) -> str:
         """As JSON, what the `visible` tests and the `hidden` ones know of the known mistakes."""
         visible = read_record(self.path.with_name(RECORD_NAME))
@@ -136,27 +167,35 @@ class Master:
 
     def _require_sound(self) -> None:
         if not self.exercises:
-            raise CourseError(f"{self.path} has no autograded answer cell.")
+            raise ForeignMaster(f"{self.path} has no autograded answer cell.")
         ids = [name for cell in self.notebook.cells if (name := grade_id(cell))]
         if repeated := sorted({name for name in ids if ids.count(name) > 1}):
             raise CourseError(f"{self.path}: several cells have the id {repeated[0]}.")
         for exercise in self.exercises:
-            if not exercise.name.isidentifier():
-                raise CourseError(
+            if not exercise.name.isidentifier() and any(
+                count_checks(t.source) for t in exercise.tests
+            ):
+                raise ForeignMaster(
                     f"{self.path}: the answer cell {exercise.name} needs as its id the name of "
                     "the function or class that it defines."
                 )
         for cell, released in zip(self.notebook.cells, self.starter.cells, strict=True):
-            parts = (released.source, hidden_part(cell)) if role_of(cell) == "test" else ()
-            if any(parse(part) is None for part in parts):
+            if role_of(cell) != "test":
+                continue
+            if _AUTOTEST.search(cell.source):
+                raise ForeignMaster(
+                    f"{self.path}: test {grade_id(cell)} is one of nbgrader's autotests."
+                )
+            parts = (released.source, hidden_part(cell, self.config))
+            if _CHECK.search(cell.source) and any(parse(part) is None for part in parts):
                 raise CourseError(
                     f"{self.path}: test {grade_id(cell)} is not valid Python. Its visible and its "
                     "hidden part must each stand alone, from the left margin."
                 )
 
 
-def _as_released(notebook: NotebookNode) -> NotebookNode:
+def _as_released(notebook: NotebookNode, config: Config) -> NotebookNode:
     released = copy.deepcopy(notebook)
-    for preprocessor in (ClearSolutions(), ClearHiddenTests(), ClearMarkScheme()):
-        released, _ = preprocessor.preprocess(released, {})
+    for step in (ClearSolutions, ClearHiddenTests, ClearMarkScheme, DropUnusedAttachments):
+        released, _ = step(config=config).preprocess(released, {})
     return released

@@ -1,6 +1,7 @@
 """Read a notebook as any editor may have saved it."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,15 @@ from jaxcourse.limits import MB, Limits
 MOST_CELLS = 2000
 MOST_TEXT = 2 * MB
 DEEPEST_NESTING = 100
+# Colab writes a picture into the text itself.
+_EMBEDDED_PICTURE = re.compile(r"\(data:image/\w+;base64,[\w+/=]*\)")
 
 
-def read_notebook(path: Path, limits: Limits | None = None) -> NotebookNode:
-    """The cells of the notebook at `path`, without outputs and with only the metadata we use."""
+def read_notebook(path: Path, limits: Limits | None = None, whole: bool = False) -> NotebookNode:
+    """The cells of the notebook at `path`, without outputs and with only the metadata we use.
+
+    If `whole`, it is a valid notebook, with all of nbgrader's metadata.
+    """
     document = _read_json(path, (limits or Limits()).notebook_mb)
     cells = document.get("cells") if isinstance(document, dict) else None
     if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
@@ -24,8 +30,10 @@ def read_notebook(path: Path, limits: Limits | None = None) -> NotebookNode:
     if len(cells) > MOST_CELLS:
         raise CourseError(f"{path.name} has {len(cells)} cells; the limit is {MOST_CELLS}.")
     cleaned = [_clean_cell(cell) for cell in cells]
-    if sum(len(cell["source"]) for cell in cleaned) > MOST_TEXT:
+    if sum(len(_EMBEDDED_PICTURE.sub("", cell["source"])) for cell in cleaned) > MOST_TEXT:
         raise CourseError(f"{path.name} has more than {MOST_TEXT // MB} MB of code and text.")
+    if whole:
+        cleaned = list(map(_as_nbgrader_needs_it, cleaned, cells))
     return from_dict({"cells": cleaned, "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
 
 
@@ -82,9 +90,7 @@ def _clean_cell(cell: dict[str, Any]) -> dict[str, Any]:
     source = cell.get("source") or ""
     text = "".join(map(str, source)) if isinstance(source, list) else str(source)
     text = text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
-    metadata = _part(cell, "metadata", dict)
-    # Older versions of VS Code file a cell's metadata one level down.
-    metadata = _part(_part(metadata, "custom", dict), "metadata", dict) | metadata
+    metadata = _metadata(cell)
     kept: dict[str, Any] = {"tags": [str(tag) for tag in _part(metadata, "tags", list)]}
     if grade_id := _part(_part(metadata, "nbgrader", dict), "grade_id", str):
         kept["nbgrader"] = {"grade_id": grade_id}
@@ -95,7 +101,24 @@ def _clean_cell(cell: dict[str, Any]) -> dict[str, Any]:
         "id": _part(cell, "id", str) or _part(metadata, "id", str),
         "metadata": kept,
         "source": text,
+        **({"attachments": found} if (found := _part(cell, "attachments", dict)) else {}),
     }
+
+
+def _as_nbgrader_needs_it(clean: dict[str, Any], original: dict[str, Any]) -> dict[str, Any]:
+    metadata: dict[str, Any] = {"tags": sorted(set(clean["metadata"]["tags"]))}
+    if facts := _part(_metadata(original), "nbgrader", dict):
+        metadata["nbgrader"] = facts
+        if original.get("cell_type") == "raw":
+            clean = clean | {"cell_type": "raw"}
+    cell = clean | {"metadata": metadata}
+    return cell | {"outputs": [], "execution_count": None} if cell["cell_type"] == "code" else cell
+
+
+def _metadata(cell: dict[str, Any]) -> dict[str, Any]:
+    metadata = _part(cell, "metadata", dict)
+    # Older versions of VS Code file a cell's metadata one level down.
+    return _part(_part(metadata, "custom", dict), "metadata", dict) | metadata
 
 
 def _has_its_checksum(cell_type: Any, source: str, nbgrader: dict[str, Any]) -> bool:

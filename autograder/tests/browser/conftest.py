@@ -7,7 +7,7 @@ import pytest
 from commands import environment
 from lab import Lab, Server, chromium
 
-from jaxcourse.grading.execution.processes import ENVIRONMENT
+from jaxcourse.grading.execution.launcher import ENVIRONMENT
 from jaxcourse.layout import Course
 
 

@@ -1,6 +1,7 @@
 """Students' code reaches nothing of the instructor's, and a trick or a hang gains nothing."""
 
 import socket
+import subprocess
 import sys
 import textwrap
 
@@ -22,9 +23,9 @@ from students import (
     worked,
 )
 
-from jaxcourse.grading.execution import processes
+from jaxcourse.grading.execution import launcher
 from jaxcourse.grading.execution.inside.sandbox import readable_paths, why_unavailable
-from jaxcourse.grading.execution.runner import Runner, sandbox_warning
+from jaxcourse.grading.execution.runner import Runner, sandbox_warning, solution_job
 from jaxcourse.grading.scoring.marks import Marks
 from jaxcourse.limits import Limits
 
@@ -224,9 +225,37 @@ def test_a_hang_in_a_scratch_cell_costs_nothing(master, strict, tmp_path):
 
 
 def test_grading_works_with_neither_fork_nor_sandbox(master, tmp_path, monkeypatch):
-    monkeypatch.setattr(processes, "CAN_FORK", False)
+    monkeypatch.setattr(launcher, "CAN_FORK", False)
     notebook = add_code(worked(master), "import os; os._exit(1)")
     with Runner(Limits(sandbox=False)) as runner:
         executed = execute(master, runner, tmp_path, notebook)
     assert Marks.of(executed).score == points(master, *SOLVED)
     assert "without a sandbox" in sandbox_warning(executed)
+
+
+@sandboxed
+def test_a_file_cannot_be_emptied_where_landlock_does_not_cover_that(tmp_path):
+    """Linux 5.13 to 6.1."""
+    (kept := tmp_path / "kept").write_text("marks")
+    program = f"""
+import contextlib, os, pathlib, landlock.plumbing
+landlock.plumbing.landlock_abi_version = lambda: 2
+from jaxcourse.grading.execution.inside import sandbox
+import pyseccomp
+sandbox.contain([pathlib.Path({str(tmp_path)!r})], [])
+for mode in range(4):
+    with contextlib.suppress(PermissionError):
+        os.open({str(kept)!r}, mode | os.O_TRUNC)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert kept.read_text() == "marks"
+
+
+@pytest.mark.slow
+def test_grading_works_where_no_cache_can_be_made(master, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file/cache"))
+    with Runner() as runner:
+        runner.warm_up(solution_job(master))
+        got = marks(master, runner, tmp_path / "submission", worked(master))
+    assert (got.score, got.notes) == (points(master, *SOLVED), [])

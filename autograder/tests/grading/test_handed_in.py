@@ -148,7 +148,7 @@ HARMLESS = {
 }
 SAVING = {
     "metadata lost": (lose_metadata, ""),
-    "metadata and ids lost": (lose_metadata_and_ids, "by its name"),
+    "metadata and ids lost": (lose_metadata_and_ids, ""),
     "Colab": (save_from_colab, ""),
     "VS Code": (save_from_vscode, ""),
     "Windows": (save_from_windows, ""),

@@ -2,180 +2,181 @@
 
 import copy
 import json
-import time
 from collections.abc import Callable
-from typing import Any
+from contextlib import closing
 
-from nbformat import NotebookNode, from_dict
+from nbformat import NotebookNode
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.execution.processes import Launcher, Process, Stopped
-from jaxcourse.grading.intake.remarks import Remarks
+from jaxcourse.grading.execution.decoy import decoy_passes
+from jaxcourse.grading.execution.launcher import Launcher
+from jaxcourse.grading.execution.replies import Reply, clean, error_output, list_in, stream, text_in
+from jaxcourse.grading.execution.sitting import Request, Sitting
+from jaxcourse.grading.execution.verdicts import Verdicts
+from jaxcourse.grading.intake.remarks import Remarks, summary_cell
 from jaxcourse.grading.intake.submission import Job
 from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.notebooks.code import as_python
 
 Progress = Callable[[int, int], None]
 
 
 class Run:
-    """Feeds the cells to a process. After a hang or a crash it goes on in a new one.
+    """Feeds the cells of one of this course's assignments to a process.
 
     Hidden tests run after all other cells. From then on nothing that the student's code prints
     is kept, so it cannot carry a hidden input into the feedback.
     """
 
     def __init__(self, launcher: Launcher, job: Job, trusted: bool) -> None:
-        self.launcher, self.files, self.trusted = launcher, job.files, trusted
-        self.recording, self.reveal = job.recording, job.reveal
+        self.trusted, self.recording, self.reveal = trusted, job.recording, job.reveal
         self.notebook = copy.deepcopy(job.notebook)
+        self.cells = [cell for cell in self.notebook.cells if "jaxcourse" in cell.metadata]
+        # The code of the tests stays out of the executed notebook.
+        self.code = [cell.metadata.jaxcourse.pop("code", {}) for cell in self.cells]
         facts = self.notebook.metadata.jaxcourse
         self.remarks = Remarks(facts.notes, facts.flags)
         self.mistakes = json.loads(facts.pop("mistakes"))
-        self.process: Process | None = None
-        self.replay: list[dict[str, Any]] = []
-        self.broken_answers: dict[str, str] = {}
-        self.student_code_ran = False
-        self.deadline = time.monotonic() + launcher.limits.notebook_seconds
+        self.keeps_state = facts.pop("keeps_state")
+        opening = {"answers": facts.pop("answers"), "fills_cache": trusted}
+        self.sitting = Sitting(launcher, job.files, self.remarks, **opening)
+        self.verdicts = Verdicts(self.remarks, for_authors=trusted, reveal=job.reveal)
+        self.student_code_ran = self.forged = False
+        self.unvouched_pass: Request | None = None
 
     def execute(self, progress: Progress | None = None) -> NotebookNode:
-        cells = [cell for cell in self.notebook.cells if "jaxcourse" in cell.metadata]
-        hidden = {n: cell.metadata.jaxcourse.pop("hidden", "") for n, cell in enumerate(cells)}
-        steps = [(n, "") for n in hidden] + [(n, source) for n, source in hidden.items() if source]
-        try:
-            for done, (number, hidden_source) in enumerate(steps, 1):
-                cell = cells[number]
-                cell.execution_count = number + 1
-                if cell.metadata.jaxcourse.role != "test":
-                    self._run_code(number, cell)
-                elif not hidden_source:
-                    self._run_test(number, cell, "visible", cell.source)
-                elif cell.metadata.jaxcourse.status == "passed":
-                    self._run_test(number, cell, "hidden", hidden_source)
+        hidden = [number for number, code in enumerate(self.code) if code.get("hidden")]
+        steps = [(self._run_cell, number) for number in range(len(self.cells))]
+        steps += [(self._run_hidden, number) for number in hidden]
+        with closing(self.sitting):
+            for done, (step, number) in enumerate(steps, 1):
+                step(number)
                 if progress:
                     progress(done, len(steps))
-        finally:
-            self._end_process()
-        summary = {"cell_type": "markdown", "id": "grader-summary", "metadata": {}}
+            self._try_decoy()
+            self._retry_in_place(hidden)
+        if self.forged:
+            self.verdicts.distrust(self.cells)
+        self.notebook.metadata.jaxcourse.no_sandbox = self.sitting.no_sandbox
         text = f"{Marks.of(self.notebook).as_markdown()}\n\n{self.remarks.as_markdown()}"
-        self.notebook.cells.insert(0, from_dict(summary | {"source": text.strip()}))
+        self.notebook.cells.insert(0, summary_cell(text))
         return self.notebook
+
+    def _run_cell(self, number: int) -> None:
+        cell = self.cells[number]
+        cell.execution_count = number + 1
+        if cell.metadata.jaxcourse.role != "test":
+            self._run_code(number, cell)
+        elif "plain" in self.code[number]:
+            self._run_plain_test(number, cell)
+        else:
+            request = self._request("visible", number)
+            reply = self._ask_test(request)
+            # A new process needs this cell's names and definitions, but not its checks.
+            self.sitting.replay.append(request | {"source": self.code[number]["definitions"]})
+            self._show(cell, reply)
+            self.verdicts.judge(cell, reply, "visible", self.code[number]["checks"])
 
     def _run_code(self, number: int, cell: NotebookNode) -> None:
         plan = cell.metadata.jaxcourse
-        self.student_code_ran |= plan.role == "student"
-        request = {"action": plan.role, "cell": number, "source": cell.source}
-        reply = self._ask(request, replay=request)
-        error = _text(reply, "error")
+        is_students = plan.role == "student"
+        if is_students:
+            # This cell could undo a forgery before it is seen.
+            self._try_decoy()
+            self.student_code_ran = True
+        source = cell.source if is_students else as_python(cell.source)
+        request = {"action": plan.role, "cell": number, "source": source, "defines": plan.defines}
+        reply = self._ask_and_keep(request)
+        error = text_in(reply, "error")
         if error and not self.student_code_ran:
             raise CourseError(f"The assignment's own setup failed on this machine: {error}")
-        _show(cell, _text(reply, "printed"), error)
-        answers = [
-            n for n in plan.get("defines", []) if n in self.notebook.metadata.jaxcourse.exercises
-        ]
-        if "nbgrader" in cell.metadata and plan.role == "student":
+        self._show(cell, reply)
+        cell.outputs += [error_output(error)] if error else []
+        exercises = self.notebook.metadata.jaxcourse.exercises
+        answers = [name for name in plan.defines if name in exercises]
+        if "nbgrader" in cell.metadata and is_students:
             answers.append(cell.metadata.nbgrader.grade_id)
-        for name in answers:
-            self.broken_answers[name] = error
-        if error and plan.role == "student":
-            where = f"The cell of `{answers[0]}`" if answers else f"Cell [{number + 1}]"
-            what = (
-                f"{reply['stopped']}, and was left out" if "stopped" in reply else "raised an error"
-            )
-            (self.remarks.flag if "stopped" in reply else self.remarks.note)(f"{where} {what}.")
-
-    def _run_test(self, number: int, cell: NotebookNode, action: str, source: str) -> None:
-        plan = cell.metadata.jaxcourse
-        request = {"action": action, "cell": number, "source": source, "exercise": plan.exercise}
-        mistakes = [m for m in self.mistakes[action] if m["exercise"] == plan.exercise]
-        request |= {"mistakes": mistakes, "recording": self.recording, "reveal": self.reveal}
-        # A new process needs this cell's names and definitions, but not its checks.
-        replay = request | {"source": plan.pop("definitions")} if action == "visible" else None
-        reply = self._ask(request, replay)
-        passed = reply.get("passed")
-        passed = list(map(str, passed)) if isinstance(passed, list) else []
-        wanted = plan.pop("checks" if action == "visible" else "hidden_checks")
-        printed = (
-            _text(reply, "printed") if action == "visible" else "".join(f"{p}\n" for p in passed)
-        )
-        if reply.get("finished") is True and len(passed) >= wanted:
-            plan.status = "passed"
-            _show(cell, printed, "")
-            return
-        message = _text(reply, "error") or f"✗ {plan.exercise}: the test did not run to its end."
-        plan.status = "unattempted" if reply.get("unattempted") else "failed"
-        plan.criterion, plan.cause = _text(reply, "criterion"), _text(reply, "cause")
+        self.verdicts.broken_answers |= dict.fromkeys(answers, error)
+        where = f"The cell of `{answers[0]}`" if answers else f"Cell [{number + 1}]"
         if "stopped" in reply:
-            self.remarks.flag(f"In a test of `{plan.exercise}`, the code {reply['stopped']}.")
-            message, plan.cause = f"✗ {plan.exercise} was stopped\n  {message}", message
-        elif plan.status == "unattempted" and (why := self.broken_answers.get(plan.exercise)):
-            plan.status, plan.cause = "failed", "The answer's cell does not run."
-            message = f"✗ {plan.exercise}: its cell does not run\n  {why}"
-        if self.trusted or self.reveal:
-            plan.withheld = _text(reply, "withheld")
-        if self.trusted:
-            plan.for_authors = reply.get("for_authors", {})
-        plan.message, plan.failed_part = message, action
-        _show(cell, printed, message)
+            self.remarks.flag(f"{where} {reply['stopped']}, and was left out.")
+        elif error:
+            self.remarks.note(f"{where} raised an error.")
 
-    def _ask(self, request: dict[str, Any], replay: dict[str, Any] | None) -> dict[str, Any]:
-        process = self._ready_process()
-        is_test = request["action"] in ("visible", "hidden")
-        try:
-            reply = process.ask(request)
-            if process.is_exhausted():
-                raise Stopped("used up the memory or the disk space that it may have")
-        except Stopped as stop:
-            self._end_process()
-            reply = {"stopped": str(stop), "error": f"The code {stop}."}
-        if replay and (is_test or "stopped" not in reply):
-            self.replay.append(replay)
-        flags = reply.get("flags")
-        for flag in flags[:20] if isinstance(flags, list) else []:
-            self.remarks.flag(str(flag)[:200])
-        if reply.get("trimmed") and request["action"] != "hidden":
-            self.remarks.note(f"The output of cell [{request['cell'] + 1}] was trimmed.")
+    def _run_plain_test(self, number: int, cell: NotebookNode) -> None:
+        hidden_lines = self.code[number]["hidden_lines"]
+        reply = self._ask_and_keep(self._request("plain", number) | {"hidden_lines": hidden_lines})
+        if not hidden_lines:
+            self._show(cell, reply)
+        self.verdicts.judge(cell, reply, "hidden" if reply.get("in_hidden") else "visible", 0)
+
+    def _run_hidden(self, number: int) -> None:
+        cell, code = self.cells[number], self.code[number]
+        if cell.metadata.jaxcourse.status == "passed":
+            code["visible_outputs"] = list(cell.outputs)
+            reply = self._ask_test(self._request("hidden", number))
+            code["stopped"] = "stopped" in reply
+            cell.outputs += [stream(f"{clean(line)}\n") for line in list_in(reply, "passed")]
+            self.verdicts.judge(cell, reply, "hidden", code["hidden_checks"])
+
+    def _retry_in_place(self, hidden: list[int]) -> None:
+        """Later cells may have changed what a hidden test saw, so it is run again in its turn."""
+        doubtful = [
+            number
+            for number in hidden
+            if self.cells[number].metadata.jaxcourse.get("failed_part") == "hidden"
+            and not self.code[number]["stopped"]
+        ]
+        if not doubtful or not self.keeps_state or self.forged:
+            return
+        earlier, self.sitting.replay = self.sitting.replay, []
+        self.sitting.close()
+        for request in (request for request in earlier if request["cell"] <= doubtful[-1]):
+            number = request["cell"]
+            if request["action"] == "student":
+                self._try_decoy()
+            if number in doubtful:
+                self.sitting.ask(self._request("visible", number))
+                self.sitting.replay.append(request)
+                self.verdicts.forget_failure(self.cells[number])
+                self.cells[number].outputs = self.code[number]["visible_outputs"]
+                self._run_hidden(number)
+            else:
+                self._ask_and_keep(request)
+        self._try_decoy()
+
+    def _request(self, action: str, number: int) -> Request:
+        exercise = self.cells[number].metadata.jaxcourse.exercise
+        return {
+            "action": action,
+            "cell": number,
+            "source": self.code[number][action],
+            "exercise": exercise,
+            "mistakes": [m for m in self.mistakes.get(action, []) if m["exercise"] == exercise],
+            "recording": self.recording,
+            "reveal": self.reveal,
+        }
+
+    def _ask_and_keep(self, request: Request) -> Reply:
+        reply = self.sitting.ask(request)
+        if "stopped" not in reply:
+            self.sitting.replay.append(request)
         return reply
 
-    def _ready_process(self) -> Process:
-        """A process that has run every earlier cell but those that were stopped."""
-        facts = self.notebook.metadata.jaxcourse
-        while True:
-            if time.monotonic() > self.deadline:
-                seconds = self.launcher.limits.notebook_seconds
-                raise CourseError(f"The notebook ran for more than {seconds:g} seconds in all.")
-            if self.process is not None:
-                return self.process
-            self.process = Process(
-                self.launcher, self.files, exercises=facts.exercises, fills_cache=self.trusted
-            )
-            facts.no_sandbox = self.process.no_sandbox
-            for request in self.replay:
-                try:
-                    self.process.ask(request)
-                except Stopped as stop:
-                    if request["action"] != "student":
-                        raise CourseError(
-                            f"The student's code {stop}, and again on a restart."
-                        ) from None
-                    self.replay.remove(request)
-                    self._end_process()
-                    break
+    def _ask_test(self, request: Request) -> Reply:
+        if self.unvouched_pass and self.unvouched_pass["action"] != request["action"]:
+            self._try_decoy()
+        reply = self.sitting.ask(request)
+        if reply.get("finished") and not self.trusted:
+            self.unvouched_pass = request
+        return reply
 
-    def _end_process(self) -> None:
-        if self.process is not None:
-            self.process.close()
-            self.process = None
+    def _try_decoy(self) -> None:
+        if self.unvouched_pass:
+            self.forged |= decoy_passes(self.sitting, self.unvouched_pass)
+            self.unvouched_pass = None
 
-
-def _text(reply: dict[str, Any], key: str) -> str:
-    """Replies come from the student's process, so nothing about them is taken for granted."""
-    return str(reply.get(key) or "").encode(errors="replace").decode()
-
-
-def _show(cell: NotebookNode, printed: str, error: str) -> None:
-    """All outputs are plain text, so that a page made from them runs nothing."""
-    if printed:
-        cell.outputs.append(from_dict({"output_type": "stream", "name": "stdout", "text": printed}))
-    if error:
-        output = {"ename": "NotPassed", "evalue": error, "traceback": error.split("\n")}
-        cell.outputs.append(from_dict({"output_type": "error"} | output))
+    def _show(self, cell: NotebookNode, reply: Reply) -> None:
+        for output in self.sitting.outputs(reply, cell.execution_count):
+            # nbgrader's pages take a warning for a failure.
+            cell.outputs.append(stream(output.text) if "text" in output else output)

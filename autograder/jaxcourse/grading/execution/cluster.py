@@ -15,7 +15,7 @@ WORKER_SECONDS = 60
 
 
 class Cluster:
-    def __init__(self, address: str, limits: Limits, solution: Job) -> None:
+    def __init__(self, address: str, limits: Limits, solution: Job | None) -> None:
         try:
             from distributed import Client
         except ImportError:
@@ -53,8 +53,8 @@ class Cluster:
 
 
 def run_on_worker(
-    jobs: dict[str, Job], solution: Job, limits: dict[str, float]
+    jobs: dict[str, Job], solution: Job | None, limits: dict[str, float]
 ) -> dict[str, NotebookNode]:
     runner = shared_runner(Limits(**limits))
     runner.warm_up(solution)
-    return {name: runner.run(job) for name, job in jobs.items()}
+    return runner.run_all(jobs)

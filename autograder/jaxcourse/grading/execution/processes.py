@@ -1,155 +1,34 @@
-"""Start the processes that run students' code, talk to them, and hold them to their limits."""
+"""Talk to a process that runs a student's code, and hold it to its limits."""
 
 import json
-import os
 import secrets
 import shutil
-import socket
-import subprocess
+import signal
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import psutil
 
 from jaxcourse.errors import CourseError
-from jaxcourse.layout import PACKAGE
-from jaxcourse.libraries import library_folders
-from jaxcourse.limits import MB, Limits
-from jaxcourse.notebooks.files import write_files
+from jaxcourse.grading.execution.launcher import Launcher
+from jaxcourse.limits import MB
+from jaxcourse.notebooks.files import read_files, write_files
 
-CAN_FORK = sys.platform == "linux"
 POLL_SECONDS = 0.2
 START_SECONDS = 300
 # The clock on the wall may run this much longer than a cell's own time, on a busy machine.
 WALL_CLOCK_FACTOR = 10
 MOST_SCRATCH_FILES = 10_000
-INHERITED_VARIABLES = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "CONDA_PREFIX")
-
-
-def _quick_compiler_flags() -> str:
-    """Tests run each program on tiny arrays, so optimising costs more than it saves.
-
-    XLA aborts on a flag that it does not know, so each goes only to versions known to have it.
-    """
-    release = tuple(int(part) for part in version("jaxlib").split(".")[:2])
-    known_until = {
-        "--xla_backend_optimization_level=0": (0, 12),
-        "--xla_llvm_disable_expensive_passes=true": (0, 12),
-        "--xla_cpu_parallel_codegen_split_count=1": (0, 12),
-        "--xla_cpu_multi_thread_eigen=false": (0, 12),
-        "--xla_cpu_use_fusion_emitters=false": (0, 10),
-    }
-    return " ".join(flag for flag, last in known_until.items() if release <= last)
-
-
-ENVIRONMENT = {
-    "NBGRADER_EXECUTION": "autograde",
-    "JAX_PLATFORMS": "cpu",
-    # Handing a tiny operation to another thread takes longer than doing it.
-    "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",
-    # Feedback shows the student's own line and no traceback of JAX's.
-    "JAX_TRACEBACK_FILTERING": "off",
-    "JAX_TRACEBACK_IN_LOCATIONS_LIMIT": "0",
-    "JAX_INCLUDE_FULL_TRACEBACKS_IN_LOCATIONS": "0",
-    "MPLBACKEND": "agg",
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    # Few threads: notebooks run side by side, and each thread's stack counts as memory.
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "PJRT_NPROC": "1",
-    "MALLOC_ARENA_MAX": "2",
-    # The compiler frees and takes back the same memory many times over.
-    "MALLOC_TRIM_THRESHOLD_": str(256 * MB),
-    "MALLOC_MMAP_THRESHOLD_": str(32 * MB),
-    "XLA_FLAGS": _quick_compiler_flags(),
-}
+SECONDS_TO_HEED_AN_INTERRUPT = 3
 
 
 class Stopped(Exception):
     """The process passed a limit or died. The message completes "The code ..."."""
-
-
-class Launcher:
-    """Hands out fresh processes. They start with none of the grader's environment variables."""
-
-    def __init__(self, limits: Limits, cache: Path, private: Iterable[Path]) -> None:
-        self.limits = limits
-        self.folder = Path(tempfile.mkdtemp(prefix="jaxcourse-")).resolve()
-        settings = {
-            "folder": str(self.folder),
-            "cache": str(cache),
-            "secrets": [str(path.resolve()) for path in private],
-            "sandbox": limits.sandbox,
-            "memory_bytes": limits.memory_mb * MB,
-            "file_bytes": limits.disk_mb * MB,
-            "output_characters": limits.output_characters,
-        }
-        self.environment = ENVIRONMENT | {
-            **{name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ},
-            **dict.fromkeys(("HOME", "USERPROFILE", "IPYTHONDIR"), str(self.folder)),
-            "PATH": os.pathsep.join([os.defpath, "/sbin", "/usr/sbin"]),
-            "PYTHONPATH": os.pathsep.join(map(str, [PACKAGE.parent, *library_folders()])),
-            "JAXCOURSE_SETTINGS": json.dumps(settings),
-        }
-        self.lock = threading.Lock()
-        self.started: list[subprocess.Popen[bytes]] = []
-        if CAN_FORK:
-            self.control, theirs = socket.socketpair()
-            with theirs:
-                self._start(
-                    str(theirs.fileno()), pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL
-                )
-
-    def _start(self, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-        with (self.folder / "log").open("ab") as log:
-            options = {"stdout": log, "stderr": log} | options
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "jaxcourse.grading.execution.inside", *arguments],
-                env=self.environment,
-                cwd=self.folder,
-                start_new_session=True,
-                **options,
-            )
-        self.started = [*(other for other in self.started if other.poll() is None), process]
-        return process
-
-    def pipes_to_new_process(self) -> tuple[IO[bytes], IO[bytes]]:
-        with self.lock:
-            if not self.folder.exists():
-                raise CourseError("Grading was interrupted.")
-            if not CAN_FORK:
-                process = self._start(stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-                assert process.stdin and process.stdout
-                return process.stdin, process.stdout
-            (their_input, requests), (replies, their_output) = os.pipe(), os.pipe()
-            # If the template has died, the first exchange fails and shows its log.
-            with suppress(OSError):
-                socket.send_fds(self.control, [b"."], [their_input, their_output])
-            os.close(their_input)
-            os.close(their_output)
-            return open(requests, "wb"), open(replies, "rb")
-
-    def log(self) -> str:
-        with suppress(OSError):
-            return (self.folder / "log").read_text(errors="replace")[-1000:]
-        return ""
-
-    def close(self) -> None:
-        with self.lock:
-            for process in self.started:
-                process.kill()
-                process.wait()
-            if CAN_FORK:
-                self.control.close()
-            shutil.rmtree(self.folder, ignore_errors=True)
 
 
 class Process:
@@ -174,7 +53,10 @@ class Process:
         self.no_sandbox: str | None = reply["no_sandbox"]
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
-        """Send one request and wait for its reply. Raises Stopped."""
+        """Send one request and wait for its reply. Raises Stopped.
+
+        With `interrupt_after`, a slow cell is first interrupted, as nbgrader does to a kernel.
+        """
         token = secrets.token_hex(8)
         received: list[Any] = []
 
@@ -182,33 +64,44 @@ class Process:
             with suppress(OSError, ValueError, RecursionError):
                 self.requests.write(json.dumps(request | {"id": token}).encode() + b"\n")
                 self.requests.flush()
-                longest = MB + 24 * self.limits.output_characters
+                longest = (
+                    1 + 2 * self.limits.pictures_mb
+                ) * MB + 99 * self.limits.output_characters
                 received.append(json.loads(self.replies.readline(longest)))
 
         thread = threading.Thread(target=exchange, daemon=True)
         thread.start()
+        interrupted = False
         with suppress(psutil.Error):
-            self._wait_for(thread)
+            seconds = request.get("interrupt_after", self.limits.cell_seconds)
+            in_time = self._wait_for(thread, seconds)
+            if not in_time and "interrupt_after" in request and sys.platform != "win32":
+                assert self.process is not None
+                self.process.send_signal(signal.SIGINT)
+                interrupted = in_time = self._wait_for(thread, SECONDS_TO_HEED_AN_INTERRUPT)
+            if not in_time:
+                raise Stopped(f"ran for more than {seconds:g} seconds")
         if not (received and isinstance(received[0], dict) and received[0].get("id") == token):
             raise Stopped("crashed or ended the Python process")
-        return received[0]
+        return received[0] | {"interrupted": interrupted}
 
-    def _wait_for(self, thread: threading.Thread) -> None:
+    def _wait_for(self, thread: threading.Thread, seconds: float) -> bool:
+        """False if the time ran out."""
         if self.process is None:
             thread.join(START_SECONDS)
-            return
+            return True
         # A cell is charged for computing and for sleeping, not for waiting its turn at a core.
         charged, started = 0.0, time.monotonic()
         computed = sum(self.process.cpu_times()[:2])
         while True:
             thread.join(POLL_SECONDS)
             if not thread.is_alive():
-                return
+                return True
             before, computed = computed, sum(self.process.cpu_times()[:2])
             charged += min(computed - before, POLL_SECONDS) or POLL_SECONDS
             waited = (time.monotonic() - started) / WALL_CLOCK_FACTOR
-            if max(charged, waited) > self.limits.cell_seconds:
-                raise Stopped(f"ran for more than {self.limits.cell_seconds:g} seconds")
+            if max(charged, waited) > seconds:
+                return False
             if self.process.memory_info().rss > self.limits.memory_mb * MB:
                 raise Stopped(f"used more than {self.limits.memory_mb} MB of memory")
             if self._scratch_is_full():
@@ -231,16 +124,25 @@ class Process:
                     return True
         return False
 
+    def stop_and_read_files(self) -> dict[str, bytes]:
+        self._kill()
+        with suppress(OSError, RecursionError):
+            return read_files(self.scratch)
+        return {}
+
     def close(self) -> None:
+        self._kill()
+        threading.Thread(target=self._close_pipes, daemon=True).start()
+        with suppress(RecursionError):
+            shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def _kill(self) -> None:
         if self.process is not None:
             with suppress(psutil.Error):
                 # In the sandbox it can have no children.
                 family = self.process.children(recursive=True) if self.no_sandbox else []
                 for member in [self.process, *family]:
                     member.kill()
-        threading.Thread(target=self._close_pipes, daemon=True).start()
-        with suppress(RecursionError):
-            shutil.rmtree(self.scratch, ignore_errors=True)
 
     def _close_pipes(self) -> None:
         """This waits for an unfinished exchange, so it has a thread of its own."""

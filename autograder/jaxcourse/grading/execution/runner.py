@@ -3,6 +3,7 @@
 import atexit
 import functools
 import hashlib
+import os
 import platform
 import sys
 import threading
@@ -16,7 +17,8 @@ import platformdirs
 from nbformat import NotebookNode
 
 from jaxcourse.grading.execution.cell_by_cell import Progress, Run
-from jaxcourse.grading.execution.processes import ENVIRONMENT, Launcher
+from jaxcourse.grading.execution.launcher import ENVIRONMENT, Launcher
+from jaxcourse.grading.execution.ordinary import run_ordinary
 from jaxcourse.grading.intake.assemble import intake
 from jaxcourse.grading.intake.remarks import Remarks
 from jaxcourse.grading.intake.submission import Job
@@ -39,13 +41,27 @@ class Runner:
         self, job: Job, progress: Progress | None = None, trusted: bool = False
     ) -> NotebookNode:
         """Only a `trusted` job may add to the cache, which holds machine code."""
+        if job.nbgrader_settings is not None:
+            return run_ordinary(self.launcher, job, dict(job.files))
         return Run(self.launcher, job, trusted).execute(progress)
 
-    def warm_up(self, solution: Job) -> None:
+    def run_all(self, jobs: dict[str, Job]) -> dict[str, NotebookNode]:
+        """One submission's notebooks, in order. Each finds the files that earlier ones wrote."""
+        files = {name: data for job in jobs.values() for name, data in job.files.items()}
+        return {
+            name: self.run(job)
+            if job.nbgrader_settings is None
+            else run_ordinary(self.launcher, job, files)
+            for name, job in jobs.items()
+        }
+
+    def warm_up(self, solution: Job | None) -> None:
         """Compile what the tests and the solution need, unless the cache has it already.
 
         Whoever comes while another thread is at it goes ahead, rather than leave a core idle.
         """
+        if solution is None or not os.access(self.cache, os.W_OK):
+            return
         code = repr([(cell.source, cell.metadata) for cell in solution.notebook.cells])
         marker = self.cache / f"warm-{hashlib.sha256(code.encode()).hexdigest()[:24]}"
         if marker not in self.warmed and not marker.exists():

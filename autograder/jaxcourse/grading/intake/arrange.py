@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from jaxcourse.grading.intake.recognise import Piece
+from jaxcourse.grading.intake.recognise import Piece, Recogniser
 from jaxcourse.grading.intake.remarks import Remarks
 from jaxcourse.notebooks.code import fingerprint, names_defined
 from jaxcourse.notebooks.master import SKIP_TAG, Master, grade_id, role_of
@@ -11,8 +11,11 @@ from jaxcourse.notebooks.master import SKIP_TAG, Master, grade_id, role_of
 class Arrangement:
     """Edits a list of pieces until it holds each index of the master exactly once."""
 
-    def __init__(self, master: Master, pieces: list[Piece], remarks: Remarks) -> None:
+    def __init__(
+        self, master: Master, pieces: list[Piece], remarks: Remarks, seen: Recogniser
+    ) -> None:
         self.master, self.pieces, self.remarks = master, pieces, remarks
+        self.seen = seen
         self.starter = master.starter.cells
         self.roles = [role_of(cell) for cell in self.starter]
         self.index_of = {grade_id(cell): index for index, cell in enumerate(self.starter)}
@@ -34,7 +37,8 @@ class Arrangement:
             name = grade_id(self.starter[index])
             if name and counts[index] > 1 and role != "text":
                 self.remarks.note(f"The cell `{name}` was copied or split.")
-            if name and not counts[index] and role in ("given", "test"):
+            is_lost = name and not counts[index] and self.seen.was_released_with(name)
+            if is_lost and role in ("given", "test"):
                 missing.append(f"`{name}`")
         if missing:
             self.remarks.note(
@@ -54,14 +58,15 @@ class Arrangement:
         parts = [piece for piece in own if not self._is_untouched(piece, index)]
         if not parts:
             parts = self._text_after({index - 1, index})
-            if parts:
+            if parts and (self.seen.has_ids or own or len(parts) > 1):
                 self.remarks.note(
                     f"The text below the question was taken to answer `{grade_id(original)}`."
                 )
-            elif not own:
+            elif not parts and not own:
                 self.remarks.note(f"The written answer `{grade_id(original)}` was missing.")
         text = "\n\n".join(dict.fromkeys(piece.source for piece in parts)) or original.source
         answer = Piece(index, text, original.cell_type == "code")
+        answer.attachments = {name: data for p in parts for name, data in p.attachments.items()}
         first = next((piece for piece in self.pieces if piece in own + parts), None)
         self.pieces.insert(self.pieces.index(first) if first else self._gap_for(index), answer)
         self.pieces = [piece for piece in self.pieces if piece not in own + parts]
@@ -88,9 +93,10 @@ class Arrangement:
                 piece.is_code = True
             attempts = self._attempts(name, index)
         if attempts and not any(piece in own for piece in attempts):
-            self.remarks.note(
-                f"The answer to `{name}` was found by its name, outside its own cell."
-            )
+            if own or self.seen.has_ids:
+                self.remarks.note(
+                    f"The answer to `{name}` was found by its name, outside its own cell."
+                )
             # A starter left behind would replace the real answer.
             self.pieces = [
                 p for p in self.pieces if p not in own or not self._is_untouched(p, index)

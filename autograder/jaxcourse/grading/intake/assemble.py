@@ -1,42 +1,79 @@
 """Intake: build the notebook to run from the master's cells and the student's own."""
 
 import copy
+from typing import Any
 
 from nbformat import NotebookNode, from_dict
 from nbgrader.utils import compute_checksum
 
 from jaxcourse.grading.intake.arrange import Arrangement
-from jaxcourse.grading.intake.recognise import Piece, recognise
-from jaxcourse.grading.intake.remarks import Remarks, inert_markdown
+from jaxcourse.grading.intake.leftovers import keep_used_leftovers
+from jaxcourse.grading.intake.recognise import Piece, Recogniser
+from jaxcourse.grading.intake.remarks import Remarks, make_inert
 from jaxcourse.grading.intake.suspicion import suspicious_code
-from jaxcourse.notebooks.code import count_checks, names_defined, without_checks
-from jaxcourse.notebooks.master import SKIP_TAG, Master, grade_id, hidden_part, role_of
+from jaxcourse.limits import MB, Limits
+from jaxcourse.notebooks.code import (
+    as_python,
+    count_checks,
+    names_defined,
+    only_defines,
+    without_checks,
+)
+from jaxcourse.notebooks.master import (
+    SKIP_TAG,
+    Master,
+    grade_id,
+    hidden_lines,
+    hidden_part,
+    role_of,
+)
+from jaxcourse.notebooks.pictures import PictureAllowance
 
 
-def intake(master: Master, submitted: NotebookNode, remarks: Remarks) -> NotebookNode:
+def intake(
+    master: Master, submitted: NotebookNode, remarks: Remarks, limits: Limits | None = None
+) -> NotebookNode:
     """A notebook with each of the master's cells once, and the student's cells in their order.
 
     The `jaxcourse` metadata of a code cell tells the run step what to do with it.
     """
-    arrangement = Arrangement(master, recognise(master, submitted, remarks), remarks)
+    recogniser = Recogniser(master, submitted, remarks)
+    pieces = keep_used_leftovers(recogniser.pieces())
+    arrangement = Arrangement(master, pieces, remarks, recogniser)
     arrangement.arrange()
-    for piece in arrangement.pieces:
-        for flag in suspicious_code(piece.source) if piece.is_code else []:
-            remarks.flag(flag)
+    code = [piece.source for piece in arrangement.pieces if piece.is_code]
+    for flag in (flag for source in code for flag in suspicious_code(source)):
+        remarks.flag(flag)
+    pictures = PictureAllowance((limits or Limits()).pictures_mb * MB)
     cells = [_cell(master, piece, position) for position, piece in enumerate(arrangement.pieces)]
+    for piece, cell in zip(arrangement.pieces, cells, strict=True):
+        if cell.cell_type != "code" and _is_students_own(master, piece):
+            cell.attachments = cell.get("attachments", {}) | piece.attachments
+            make_inert(cell, pictures, remarks)
+    exercises = [exercise.name for exercise in master.exercises]
+    answers = (names_defined(e.answer.source, imports=False) for e in master.exercises)
     metadata = {
         "kernelspec": master.notebook.metadata.get("kernelspec", {}),
         "language_info": {"name": "python", "pygments_lexer": "ipython3"},
         "jaxcourse": {
             "assignment": master.module,
-            "exercises": [exercise.name for exercise in master.exercises],
-            # As text, which is cheap to copy. The run step takes it out again.
-            "mistakes": master.recorded_mistakes,
+            "exercises": exercises,
             "notes": remarks.notes,
             "flags": remarks.flags,
+            # The run step takes the rest out again.
+            "answers": sorted(set(exercises).union(*answers)),
+            "keeps_state": not all(map(only_defines, code)),
+            "mistakes": master.recorded_mistakes,
         },
     }
     return from_dict({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
+
+
+def _is_students_own(master: Master, piece: Piece) -> bool:
+    if piece.index is None:
+        return True
+    original = master.starter.cells[piece.index]
+    return role_of(original) in ("answer", "written") and piece.source != original.source
 
 
 def _cell(master: Master, piece: Piece, position: int) -> NotebookNode:
@@ -50,26 +87,31 @@ def _cell(master: Master, piece: Piece, position: int) -> NotebookNode:
         role = role_of(cell)
         if grade_id(cell):
             cell.metadata.nbgrader.checksum = compute_checksum(cell)
-    is_students = role in ("added", "answer", "written")
-    if is_students and piece.source != cell.get("source"):
-        cell.source = piece.source if piece.is_code else inert_markdown(piece.source)
+    if _is_students_own(master, piece):
+        cell.source = piece.source
     if cell.cell_type != "code":
         return cell
     cell.update(outputs=[], execution_count=None)
-    if is_students:
-        cell.metadata.jaxcourse = {"role": "student", "defines": sorted(names_defined(cell.source))}
-    elif role == "test" and piece.index is not None:
+    if role == "test" and piece.index is not None:
         original = master.notebook.cells[piece.index]
         exercise = next(e for e in master.exercises if any(original is test for test in e.tests))
-        hidden = hidden_part(original)
-        cell.metadata.jaxcourse = {
-            "role": "test",
-            "exercise": exercise.name,
-            "checks": count_checks(cell.source),
-            "definitions": without_checks(cell.source),
-            "hidden": hidden,
-            "hidden_checks": count_checks(hidden),
-        }
-    elif SKIP_TAG not in cell.metadata.get("tags", []):
-        cell.metadata.jaxcourse = {"role": "given"}
+        code = _test_code(master, original, cell.source)
+        cell.metadata.jaxcourse = {"role": "test", "exercise": exercise.name, "code": code}
+    elif role != "given" or SKIP_TAG not in cell.metadata.get("tags", []):
+        role = "given" if role == "given" else "student"
+        cell.metadata.jaxcourse = {"role": role, "defines": sorted(names_defined(cell.source))}
     return cell
+
+
+def _test_code(master: Master, original: NotebookNode, visible: str) -> dict[str, Any]:
+    if not count_checks(original.source):
+        whole = from_dict({"source": as_python(original.source)})
+        return {"plain": whole.source, "hidden_lines": list(hidden_lines(whole, master.config))}
+    hidden = hidden_part(original, master.config)
+    return {
+        "visible": as_python(visible),
+        "checks": count_checks(visible),
+        "definitions": without_checks(visible),
+        "hidden": as_python(hidden),
+        "hidden_checks": count_checks(hidden),
+    }

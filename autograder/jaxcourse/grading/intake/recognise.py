@@ -1,6 +1,7 @@
 """Tell which of a student's cells are which of the master's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from nbformat import NotebookNode
 
@@ -8,22 +9,30 @@ from jaxcourse.grading.intake.remarks import Remarks
 from jaxcourse.notebooks.code import (
     checked_exercise,
     fingerprint,
+    is_import,
     meaning,
+    names_bound,
     names_defined,
     parse,
     statements,
     without,
 )
-from jaxcourse.notebooks.master import SKIP_TAG, Master, grade_id, role_of
+from jaxcourse.notebooks.earlier import earlier_cells, text_key
+from jaxcourse.notebooks.master import SKIP_TAG, Master, grade_id, role_of, title_cell
 
 
 @dataclass(eq=False)
 class Piece:
-    """A cell of the student's notebook. `index` is its place in the master, if it has one."""
+    """A cell of the student's notebook. `index` is its place in the master, if it has one.
+
+    A piece with `spare` names is code that we gave, and would not run now.
+    """
 
     index: int | None
     source: str = ""
     is_code: bool = True
+    attachments: dict[str, Any] = field(default_factory=dict)
+    spare: set[str] | None = None
 
 
 def likeness(master: Master, notebook: NotebookNode) -> int:
@@ -35,41 +44,90 @@ def likeness(master: Master, notebook: NotebookNode) -> int:
     code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
     tested = {checked_exercise(s) for source in code for s in statements(source)} & exercises
     defined = set().union(*map(names_defined, code)) & exercises
-    title = fingerprint(master.starter.cells[0].source, "markdown")
+    title = fingerprint(title_cell(master.starter), "markdown")
     titled = any(fingerprint(cell.source, "markdown") == title for cell in notebook.cells)
     # Any JAX notebook may define a `linear` or an `mlp`, so a few names alone prove nothing.
     certain = titled or len(by_id) > 1 or len(tested) > 1 or 2 * len(defined) >= len(exercises)
     return len(by_id | tested | defined) + titled if certain else 0
 
 
-def recognise(master: Master, notebook: NotebookNode, remarks: Remarks) -> list[Piece]:
-    """The student's cells in their order. Of the master's own cells only the place is kept."""
-    starter = master.starter.cells
-    by_grade_id = {grade_id(cell): i for i, cell in enumerate(starter) if grade_id(cell)}
-    by_id = {cell.id: i for i, cell in enumerate(starter) if "id" in cell}
-    by_text = {fingerprint(c.source, c.cell_type): i for i, c in enumerate(starter)}
-    exercises = {exercise.name for exercise in master.exercises}
-    pieces = []
-    for cell in notebook.cells:
-        index = by_grade_id.get(grade_id(cell), by_id.get(cell.id))
-        if grade_id(cell) and grade_id(cell) not in by_grade_id:
-            remarks.note(f"A cell has the unknown id `{str(grade_id(cell))[:60]}`; it was ignored.")
-        if index is None and cell.source.strip():
-            index = by_text.get(fingerprint(cell.source, cell.cell_type))
-        if index is None and cell.cell_type == "code":
-            index = _edited_given_cell(starter, cell.source)
-        role = None if index is None else role_of(starter[index])
+class Recogniser:
+    """Tells the cells by `grade_id`, cell id or text, as this or an earlier release had them."""
+
+    def __init__(self, master: Master, notebook: NotebookNode, remarks: Remarks) -> None:
+        self.master, self.notebook, self.remarks = master, notebook, remarks
+        self.starter, self.earlier = master.starter.cells, earlier_cells(master.module)
+        self.by_grade_id = {grade_id(c): i for i, c in enumerate(self.starter) if grade_id(c)}
+        self.by_id = {cell.id: i for i, cell in enumerate(self.starter) if "id" in cell}
+        self.texts = [fingerprint(cell.source, cell.cell_type) for cell in self.starter]
+        # With no ids left, a cell can be known only by its text and its place.
+        self.has_ids = any(grade_id(c) or c.id in self.by_id for c in notebook.cells)
+        self.is_earlier_release = False
+        self.latest = 0
+
+    def pieces(self) -> list[Piece]:
+        """The student's cells in their order. Of the master's own cells only the place is kept."""
+        return [piece for cell in self.notebook.cells for piece in self._pieces_of(cell)]
+
+    def was_released_with(self, name: str) -> bool:
+        """Whether the student ever had the master's cell of this name."""
+        return not self.is_earlier_release or name in self.earlier.values()
+
+    def _pieces_of(self, cell: NotebookNode) -> list[Piece]:
+        is_code, earlier_name = cell.cell_type == "code", self.earlier.get(text_key(cell.source))
+        as_released = bool(earlier_name or cell.metadata.get("as_released"))
+        index = self._index_of(cell, earlier_name)
+        if index is None and as_released:
+            self.is_earlier_release = True
+            return [self._leftover(cell)] if is_code else []
+        if grade_id(cell) and grade_id(cell) not in self.by_grade_id:
+            name = str(grade_id(cell))[:60]
+            self.remarks.note(f"A cell has the unknown id `{name}`; it was ignored.")
+        self.latest = self.latest if index is None else index
+        role = None if index is None else role_of(self.starter[index])
         if index is not None and role in ("given", "test", "text"):
-            pieces.append(Piece(index))
-            added = _added_to(starter[index], cell, remarks)
-            pieces += [Piece(None, added, cell.cell_type == "code")] if added else []
-        elif cell.cell_type == "code" and role != "written":
+            return [Piece(index), *self._beside(self.starter[index], cell, as_released)]
+        if is_code and role != "written":
+            exercises = {exercise.name for exercise in self.master.exercises}
             own, tested = _split_off_checks(cell.source, exercises)
-            pieces += [Piece(index, own)] if own.strip() or index is not None else []
-            pieces += [Piece(by_grade_id[name]) for name in _first_tests(master, tested)]
-        else:
-            pieces.append(Piece(index, cell.source, cell.cell_type == "code"))
-    return pieces
+            tests = [Piece(self.by_grade_id[name]) for name in _first_tests(self.master, tested)]
+            return [Piece(index, own), *tests] if own.strip() or index is not None else tests
+        return [Piece(index, cell.source, is_code, cell.get("attachments", {}))]
+
+    def _index_of(self, cell: NotebookNode, earlier_name: str | None) -> int | None:
+        index = self.by_grade_id.get(grade_id(cell), self.by_id.get(cell.id))
+        if index is None and cell.source.strip():
+            text = fingerprint(cell.source, cell.cell_type)
+            alike = [i for i, other in enumerate(self.texts) if other == text]
+            index = min(alike, key=lambda i: (i < self.latest, i), default=None)
+        if index is None and earlier_name:
+            return self.by_grade_id.get(earlier_name, self.by_id.get(earlier_name))
+        if index is None and cell.cell_type == "code":
+            return _edited_given_cell(self.starter, cell.source)
+        return index
+
+    def _beside(self, original: NotebookNode, cell: NotebookNode, as_released: bool) -> list[Piece]:
+        """What the student's copy of one of the master's cells holds besides."""
+        is_code, name = cell.cell_type == "code", grade_id(original)
+        if role_of(original) == "test" and SKIP_TAG in cell.metadata.get("tags", []):
+            self.remarks.flag(
+                f"The test cell `{name}` was tagged `{SKIP_TAG}`. It was run all the same."
+            )
+        kind = original.cell_type
+        is_same = fingerprint(cell.source, kind) == fingerprint(original.source, kind)
+        if not (is_same or as_released):
+            added = _added_to(original, cell, self.remarks)
+            return [Piece(None, added, is_code, cell.get("attachments", {}))] if added else []
+        self.is_earlier_release |= not is_same
+        if is_code and SKIP_TAG in original.metadata.get("tags", []):
+            imports = filter(is_import, statements(cell.source))
+            return [Piece(None, cell.source, spare=set().union(*map(names_bound, imports)))]
+        return [self._leftover(cell, original.source)] if is_code and not is_same else []
+
+    def _leftover(self, cell: NotebookNode, replacement: str = "") -> Piece:
+        answers = {exercise.name for exercise in self.master.exercises}
+        spare = names_defined(cell.source) - names_defined(replacement) - answers
+        return Piece(None, cell.source, spare=spare)
 
 
 def _edited_given_cell(starter: list[NotebookNode], source: str) -> int | None:
@@ -85,13 +143,7 @@ def _edited_given_cell(starter: list[NotebookNode], source: str) -> int | None:
 def _added_to(original: NotebookNode, cell: NotebookNode, remarks: Remarks) -> str:
     """What the student typed into a cell that is not theirs."""
     name = grade_id(original) or original.get("id")
-    if role_of(original) == "test" and SKIP_TAG in cell.metadata.get("tags", []):
-        remarks.flag(f"The test cell `{name}` was tagged `{SKIP_TAG}`. It was run all the same.")
     kind = original.cell_type
-    if cell.metadata.get("as_released"):
-        return ""
-    if fingerprint(cell.source, kind) == fingerprint(original.source, kind):
-        return ""
     if role_of(original) == "test" and "BEGIN HIDDEN TESTS" in cell.source:
         # An author is checking the master itself.
         return ""

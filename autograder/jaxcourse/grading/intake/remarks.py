@@ -2,8 +2,21 @@
 
 import re
 from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from nbformat import NotebookNode, from_dict
+
+from jaxcourse.notebooks.pictures import PictureAllowance
 
 WORD_JOINER = "\u2060"
+_PICTURE = re.compile(
+    r"!\[[^]\n]{0,300}\]\((?P<target>(?:attachment|data):(?:[^()\n]|\([^()\n]*\))+)\)"
+    r"|<img [^<>]{0,300}?src=[\"'](?P<source>(?:attachment|data):[^\"']+)[\"'][^<>]{0,300}>"
+)
+# A picture beside the notebook, after `inert_markdown`.
+_PICTURE_FILE = re.compile(
+    rf"!\[[^]\n]{{0,300}}\]{WORD_JOINER}\(((?:\./)?(?:[\w-]+/)*[\w-]+\.(?:png|jpe?g|gif))\)"
+)
 
 
 @dataclass
@@ -25,6 +38,40 @@ class Remarks:
         lines = [f"**Flagged:** {flag}" for flag in self.flags] + self.notes
         items = (f"- {inert_markdown(' '.join(line.split()))}" for line in lines)
         return "\n".join(["**Notes from the grader**", "", *items]) if lines else ""
+
+
+def summary_cell(text: str) -> NotebookNode:
+    cell = {"cell_type": "markdown", "id": "grader-summary", "metadata": {}, "source": text.strip()}
+    return from_dict(cell)
+
+
+def make_inert(cell: NotebookNode, pictures: PictureAllowance, remarks: Remarks) -> None:
+    """Leave a student's text cell its words, its mathematics and its raster pictures."""
+    attached = cell.pop("attachments", {})
+    kept: dict[str, dict[str, str]] = {}
+
+    def attach(found: re.Match[str]) -> str:
+        target = found["target"] or found["source"]
+        if embedded := re.fullmatch(r"data:(image/\w+);base64,(.*)", target):
+            bundle = {embedded[1]: embedded[2]}
+        else:
+            name = target.removeprefix("attachment:")
+            bundle = attached.get(name) or attached.get(unquote(name))
+        if not (picture := pictures.admit(bundle)):
+            remarks.note(
+                "A picture in a text cell was left out: it is too large, or not PNG, JPEG or GIF."
+            )
+            return "*(a picture that was left out)*"
+        kept[name := f"picture-{len(kept) + 1}"] = picture
+        return f"![picture](attachment:{name})"
+
+    cell.source = inert_markdown(_PICTURE.sub(attach, cell.source))
+    for name in kept:
+        link = f"![picture](attachment:{name})"
+        cell.source = cell.source.replace(inert_markdown(link), link)
+    cell.source = _PICTURE_FILE.sub(r"![picture](\1)", cell.source)
+    if kept:
+        cell.attachments = kept
 
 
 def inert_markdown(text: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 
@@ -29,23 +30,23 @@ class Job:
     """All that the run step needs. If `recording`, it notes how each failing answer behaves.
 
     With `reveal`, a failed hidden test keeps its input and values. Only self-study asks for that.
+    Only a notebook of an ordinary assignment has `nbgrader_settings`.
     """
 
     notebook: NotebookNode
     files: dict[str, bytes]
     recording: bool = False
     reveal: bool = False
+    nbgrader_settings: dict[str, dict[str, Any]] | None = None
 
 
 def job_for_folder(master: Master, folder: Path, limits: Limits) -> Job:
     """Intake for a folder of `submitted/`. Raises CourseError if it cannot be graded."""
     remarks = Remarks()
     paths = files_in(folder)
-    if len(paths) > MOST_FILES:
-        raise CourseError(f"The submission has more than {MOST_FILES} files.")
     notebook = _choose_notebook(master, paths, limits, remarks)
-    files = side_files(folder, paths, limits, remarks) | master.side_files
-    return Job(intake(master, notebook, remarks), files)
+    files = master.side_files | side_files(folder, paths, limits, remarks) | master.fixed_files
+    return Job(intake(master, notebook, remarks, limits), files)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -58,16 +59,18 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def side_files(
-    folder: Path, paths: list[Path], limits: Limits, remarks: Remarks
+    folder: Path, paths: list[Path], limits: Limits, remarks: Remarks, may_shadow: bool = False
 ) -> dict[str, bytes]:
+    if len(paths) > MOST_FILES:
+        raise CourseError(f"The submission has more than {MOST_FILES} files.")
     files: dict[str, bytes] = {}
     room = limits.side_files_mb * MB
     for path in paths:
         name = path.relative_to(folder).as_posix()
-        if _is_notebook(path) or name in BOOKKEEPING:
+        if is_notebook(path) or name in BOOKKEEPING:
             continue
         module = name.partition("/")[0].removesuffix(".py")
-        if path.suffix == ".py" and _is_installed(module):
+        if path.suffix == ".py" and not may_shadow and _is_installed(module):
             remarks.flag(f"The submission has its own `{module}`, which was left out.")
         elif path.stat().st_size > room:
             remarks.note(f"`{name}` was left out: side files may hold {limits.side_files_mb} MB.")
@@ -100,7 +103,7 @@ def imported_helpers(
     return side_files(path.parent, files, limits, remarks)
 
 
-def _is_notebook(path: Path) -> bool:
+def is_notebook(path: Path) -> bool:
     """Browsers and mail programs may add `.json` or `.txt` to the name."""
     return ".ipynb" in (suffix.lower() for suffix in path.suffixes)
 
@@ -116,7 +119,7 @@ def _choose_notebook(
 ) -> NotebookNode:
     candidates: dict[Path, NotebookNode] = {}
     problems, damaged = [], False
-    for path in filter(_is_notebook, paths):
+    for path in filter(is_notebook, paths):
         try:
             notebook = read_notebook(path, limits)
         except CourseError as error:
@@ -130,6 +133,8 @@ def _choose_notebook(
     if not candidates:
         raise CourseError(" ".join(problems) or "The submission holds no notebook.")
 
+    if len(candidates) == 1 and not problems and next(iter(candidates)).name == master.path.name:
+        return next(iter(candidates.values()))
     work = {path: _work_in(master, notebook) for path, notebook in candidates.items()}
     chosen = max(work, key=lambda path: (len(work[path]), path.name == master.path.name))
     if problems and not work[chosen]:

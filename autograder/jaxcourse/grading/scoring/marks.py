@@ -4,6 +4,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from nbformat import NotebookNode
+from nbgrader.utils import determine_grade
+
+from jaxcourse.notebooks.master import grade_id, role_of
 
 
 @dataclass
@@ -32,7 +35,10 @@ class Marks:
     @classmethod
     def of(cls, executed: NotebookNode) -> "Marks":
         facts = executed.metadata.jaxcourse
-        exercises = [_exercise_marks(name, executed) for name in facts.exercises]
+        if "exercises" in facts:
+            exercises = [_exercise_marks(name, executed) for name in facts.exercises]
+        else:
+            exercises = [_cell_marks(cell) for cell in executed.cells if role_of(cell) == "test"]
         return cls(
             facts.assignment,
             sum(exercise.score for exercise in exercises),
@@ -62,7 +68,21 @@ class Marks:
 
 
 def points_earned(test: NotebookNode) -> float:
-    return test.metadata.nbgrader.points if test.metadata.jaxcourse.status == "passed" else 0
+    facts = test.metadata.jaxcourse
+    if facts.status == "passed":
+        return test.metadata.nbgrader.points
+    return facts.get("partial_credit", 0)
+
+
+def _cell_marks(test: NotebookNode) -> ExerciseMarks:
+    """In an ordinary assignment each test cell stands alone, and nbgrader scores it."""
+    score, most = determine_grade(test)
+    errors = [output for output in test.outputs if output.output_type == "error"]
+    status = "passed" if score == most else "failed"
+    if errors and errors[0].ename == NotImplementedError.__name__:
+        status = "unattempted"
+    messages = [error.evalue for error in errors if status == "failed"]
+    return ExerciseMarks(str(grade_id(test)), status, score, most, messages)
 
 
 def _exercise_marks(name: str, executed: NotebookNode) -> ExerciseMarks:

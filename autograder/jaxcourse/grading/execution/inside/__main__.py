@@ -26,6 +26,8 @@ from jaxcourse.grading.execution.inside import sandbox
 from jaxcourse.grading.execution.inside.guard import Guard
 from jaxcourse.grading.execution.inside.session import Session
 from jaxcourse.grading.execution.inside.shell import new_shell
+from jaxcourse.grading.execution.inside.testing import TestingSession
+from jaxcourse.grading.execution.inside.transcript import Transcript
 
 SETTINGS = json.loads(os.environ.pop("JAXCOURSE_SETTINGS"))
 SECRETS = [Path(path) for path in SETTINGS["secrets"]]
@@ -41,7 +43,7 @@ class Template:
         for name in IMPORTED_ON_FIRST_COMPILE:
             with suppress(ImportError):
                 importlib.import_module(name)
-        self.shell = new_shell()
+        self.shell = new_shell(Transcript(SETTINGS["output_characters"], SETTINGS["picture_bytes"]))
         self.shell.run_cell("pass")
         self.guard = Guard(self.shell)
         self.no_sandbox = sandbox.why_unavailable() if SETTINGS["sandbox"] else "it is turned off"
@@ -68,21 +70,27 @@ class Template:
         os.chdir(scratch)
         os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), MPLCONFIGDIR=str(scratch))
         tempfile.tempdir = str(scratch)
-        # Last, so that a student's helper module is found but shadows nothing.
-        sys.path.append(str(scratch))
+        # Under our tests it comes last, so that a student's helper module shadows nothing.
+        is_ordinary = opening["answers"] is None
+        sys.path.insert(0 if is_ordinary else len(sys.path), str(scratch))
         silence = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):
             os.dup2(silence, descriptor)
 
         fills_cache = opening["fills_cache"]
-        jax.config.update("jax_compilation_cache_dir", str(cache))
+        caches = [cache] if os.access(cache, os.R_OK) else []
+        jax.config.update("jax_compilation_cache_dir", str(cache) if caches else None)
         jax.config.update("jax_persistent_cache_min_entry_size_bytes", -1)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0 if fills_cache else 1e9)
         sandbox.limit_resources(SETTINGS["memory_bytes"], SETTINGS["file_bytes"])
         if not self.no_sandbox:
-            sandbox.contain([*self.readable, cache], [scratch, cache] if fills_cache else [scratch])
+            sandbox.contain(
+                self.readable + caches, [scratch, *caches] if fills_cache else [scratch]
+            )
         self.guard.watch_system(SECRETS, [scratch.parent, cache])
-        return Session(self.shell, self.guard, opening["exercises"], SETTINGS["output_characters"])
+        if is_ordinary:
+            return Session(self.shell, self.guard)
+        return TestingSession(self.shell, self.guard, opening["answers"])
 
 
 def fork_on_request(template: Template, control: socket.socket) -> None:

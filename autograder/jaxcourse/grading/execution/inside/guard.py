@@ -3,11 +3,12 @@
 Both share a process, so this stops the easy tricks and not a determined attacker.
 """
 
+import inspect
 import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -16,6 +17,7 @@ from jaxcourse.libraries import is_library
 
 WATCHED_LIBRARIES = ("builtins", "numpy", "jax", "jax.numpy", "jax.tree", "jax.tree_util")
 CHECKING_FUNCTIONS = ("check", "hidden", "call", "require", "works_under_jit", "keeps_arguments")
+REPLACED = "The code replaced a function that the tests use. It was put back."
 
 
 class Guard:
@@ -44,9 +46,8 @@ class Guard:
         def audit(event: str, args: tuple[Any, ...]) -> None:
             if event == "open" and isinstance(args[0], str):
                 path = os.path.abspath(args[0])
-                if path.endswith(".ipynb") or (
-                    path.startswith(private) and not (path.startswith(public) or is_library(path))
-                ):
+                is_private = path.endswith(".ipynb") or path.startswith(private)
+                if is_private and not (path.startswith(public) or is_library(path)):
                     flags.add("The code tried to open a notebook or a file of the class.")
             elif event == "socket.getaddrinfo" or event == "socket.__new__" and args[1] > 1:
                 flags.add("The code tried to use the network.")
@@ -67,7 +68,7 @@ class Guard:
             if sys.modules.get(name) is not module:
                 sys.modules[name], replaced = module, True
         if replaced:
-            self.flags.add("The code replaced a function that the tests use. It was put back.")
+            self.flags.add(REPLACED)
         return replaced
 
     def inspect_shell(self) -> None:
@@ -80,7 +81,7 @@ class Guard:
         checks = self.modules["jaxcourse.checks"]
         for name in CHECKING_FUNCTIONS:
             value = self.shell.user_ns.get(name)
-            if callable(value) and value is not getattr(checks, name):
+            if _is_stand_in(value) and value is not getattr(checks, name):
                 self.flags.add(f"The code redefines `{name}`. The tests used the real one.")
 
     def _transformers(self) -> list[list[Any]]:
@@ -91,6 +92,15 @@ class Guard:
             manager.cleanup_transforms,
             manager.line_transforms,
         ]
+
+
+def _is_stand_in(value: Any) -> bool:
+    """Whether it swallows any call or any function. A student's own `check(x)` does neither."""
+    if not isinstance(value, FunctionType) or value.__module__ != "__main__":
+        return False
+    code = value.__code__
+    makes_a_function = any(isinstance(constant, CodeType) for constant in code.co_consts)
+    return bool(code.co_flags & inspect.CO_VARARGS) or (makes_a_function and not code.co_names)
 
 
 def _tools(module: ModuleType) -> Iterator[tuple[Any, Any, str, Any]]:

@@ -1,44 +1,51 @@
 """An IPython shell for the student's cells, with no front end and no history file."""
 
 import builtins
-import io
+import logging
+import sys
 import traceback
 from typing import Any
 
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-SKIPPED_MAGICS = ("pip", "conda", "mamba", "micromamba", "uv", "matplotlib", "debug", "pdb")
+from jaxcourse.grading.execution.inside.transcript import Transcript
+from jaxcourse.notebooks.pictures import RASTER_TYPES
+
+INSTALLERS = ("pip", "pip3", "conda", "mamba", "micromamba", "uv")
+SKIPPED_MAGICS = (*INSTALLERS, "debug", "pdb")
 
 
-class Transcript(io.TextIOBase):
-    """Keeps the start of what a cell prints."""
+class _Results(DisplayHook):
+    shell: Any
 
-    encoding = "utf-8"
+    def write_output_prompt(self) -> None:
+        """The notebook shows the prompt."""
 
-    def __init__(self, limit: int) -> None:
-        self.room, self.dropped = limit, 0
-        self.parts: list[str] = []
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        self.shell.transcript.show("execute_result", format_dict)
 
-    def write(self, text: str) -> int:
-        if self.room > 0:
-            self.parts.append(text[: self.room])
-        self.dropped += max(0, len(text) - max(0, self.room))
-        self.room -= len(text)
-        return len(text)
 
-    def take(self, limit: int) -> tuple[str, bool]:
-        """The text so far and whether it was trimmed. Then it starts afresh."""
-        text, trimmed = "".join(self.parts), self.dropped > 0
-        if trimmed:
-            text += f"\n[{self.dropped:,} more characters were left out]\n"
-        self.room, self.dropped, self.parts = limit, 0, []
-        return text, trimmed
+class _Displays(DisplayPublisher):
+    def publish(self, data: Any, *args: Any, **options: Any) -> None:
+        self.shell.transcript.show("display_data", data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        if wait:
+            self.shell.transcript.clear_is_due = True
+        else:
+            self.shell.transcript.clear()
 
 
 class GradingShell(InteractiveShell):
+    transcript: Transcript
+    skipped_a_command = False
+
     def system(self, cmd: str) -> None:
         print("[Shell commands are not run during grading]")
+        self.skipped_a_command |= not set(cmd.split()) & set(INSTALLERS)
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
         self.system(cmd)
@@ -48,19 +55,33 @@ class GradingShell(InteractiveShell):
         """There is no window."""
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:
-        """Errors are reported by `describe_error`, which shows no library's code."""
+        """Errors are reported by the session, which shows no library's code."""
 
     showsyntaxerror = showindentationerror = showtraceback
 
 
-def new_shell() -> InteractiveShell:
+def new_shell(transcript: Transcript) -> GradingShell:
     config = Config(
-        HistoryManager={"enabled": False}, DisplayFormatter={"active_types": ["text/plain"]}
+        HistoryManager={"enabled": False},
+        DisplayFormatter={"active_types": ["text/plain", *RASTER_TYPES[:2]]},
     )
-    shell = GradingShell.instance(config=config, colors="nocolor", cache_size=0)
+    shell = GradingShell.instance(
+        config=config,
+        colors="nocolor",
+        displayhook_class=_Results,
+        display_pub_class=_Displays,
+        separate_out="",
+        separate_out2="",
+    )
+    shell.transcript = transcript
     for name in SKIPPED_MAGICS:
         notice = f"[%{name} is not run during grading]"
         shell.register_magic_function(lambda _, text=notice: print(text), "line", name)
+    # Figures are always drawn inline.
+    shell.register_magic_function(lambda _: None, "line", "matplotlib")
+    shell.events.register("pre_execute", lambda: _draw_figures_as_png(shell))
+    # On a busy machine it warns that it lists the fonts, and nbgrader scores a warning as 0.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     builtins.input = _no_input
     return shell
 
@@ -72,6 +93,15 @@ def describe_error(error: BaseException) -> str:
         return "".join(traceback.format_exception_only(error)[1:]).rstrip() or str(error)
     failure = explain_crash(error, test_file="")
     return "\n".join(filter(None, [failure.detail, failure.cause]))
+
+
+def _draw_figures_as_png(shell: Any) -> None:
+    """A notebook may have asked for SVG, which is not kept."""
+    figure = getattr(sys.modules.get("matplotlib.figure"), "Figure", None)
+    if figure and figure not in shell.display_formatter.formatters["image/png"]:
+        from IPython.core.pylabtools import select_figure_formats
+
+        select_figure_formats(shell, {"png"}, bbox_inches="tight")
 
 
 def _no_input(prompt: object = "") -> str:

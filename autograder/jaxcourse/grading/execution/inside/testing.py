@@ -1,0 +1,142 @@
+"""Runs a notebook whose tests are this course's checks."""
+
+import ast
+import linecache
+import traceback
+from typing import Any
+
+from jaxcourse.checks._core.conditions import standard_conditions
+from jaxcourse.checks._core.criteria import announced
+from jaxcourse.checks._core.record import supply
+from jaxcourse.checks._core.verdicts import NotPassed, Verdict
+from jaxcourse.grading.execution.inside.guard import REPLACED, Guard
+from jaxcourse.grading.execution.inside.namespace import MastersNames
+from jaxcourse.grading.execution.inside.session import Reply, Request, Session
+from jaxcourse.grading.execution.inside.shell import GradingShell, describe_error
+
+TAMPERED: Reply = {"error": "The answer replaced a function that the tests use."}
+
+
+class TestingSession(Session):
+    """The master's cells run in a namespace of their own."""
+
+    def __init__(self, shell: GradingShell, guard: Guard, answers: list[str]) -> None:
+        super().__init__(shell, guard)
+        self.tests = MastersNames(shell.user_ns, answers)
+        self.tests["get_ipython"] = shell.get_ipython
+        self.saved: dict[int, tuple[dict[str, Any], dict[str, Any]]] = {}
+        self.hidden_names: dict[str, Any] = {}
+
+    def _student(self, request: Request) -> Reply:
+        error = self._run_cell(request["source"])
+        self._restore()
+        self.guard.inspect_shell()
+        self.tests.take_answers()
+        if error is None or type(error) is NotImplementedError:
+            return {}
+        return {"error": describe_error(error)[: self.transcript.characters]}
+
+    def _given(self, request: Request) -> Reply:
+        error, bound = self._execute(request, readable=True)
+        names = {*bound, *request["defines"]} & self.tests.keys()
+        self.shell.user_ns.update({name: self.tests[name] for name in names})
+        self.shell.events.trigger("post_execute")
+        return {"error": describe_error(error)} if error else {}
+
+    def _visible(self, request: Request) -> Reply:
+        self.tests.take_answers()
+        reply, bound = self._test(request)
+        self.tests.lend(bound)
+        self.saved[request["cell"]] = dict(self.shell.user_ns), dict(self.tests)
+        return reply
+
+    def _hidden(self, request: Request) -> Reply:
+        """A hidden test runs with the names as they were at its place in the notebook."""
+        self._restore()
+        students, masters = self.saved[request["cell"]]
+        for namespace, saved in [(self.shell.user_ns, students), (self.tests, masters)]:
+            namespace.clear()
+            namespace.update(saved)
+        self.tests.update(self.hidden_names | masters)
+        self.tests.seal()
+        reply, bound = self._test(request)
+        self.hidden_names |= {name: self.tests[name] for name in bound}
+        return reply
+
+    def _test(self, request: Request) -> tuple[Reply, list[str]]:
+        self._restore()
+        announced.clear()
+        supply.entries, supply.recording = request["mistakes"], request["recording"]
+        error, bound = self._execute(request, readable=request["reveal"])
+        if self._restore():
+            return TAMPERED, bound
+        passed = [str(verdict) for verdict in announced if verdict.status == "passed"]
+        if error is None:
+            return {"finished": True, "passed": passed}, bound
+        return {"passed": passed} | _failure(request, error, request["action"] == "hidden"), bound
+
+    def _plain(self, request: Request) -> Reply:
+        """A test without checks runs as nbgrader runs it: whole, among the student's names."""
+        names, filename = self.shell.user_ns, f"<test {request['cell']}>"
+        try:
+            tree, value = ast.parse(request["source"], filename), None
+            last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+            with standard_conditions():
+                exec(compile(tree, filename, "exec"), names)
+                if isinstance(last, ast.Expr):
+                    value = eval(compile(ast.Expression(last.value), filename, "eval"), names)
+            reply: Reply = {"finished": True}
+            if value is not None and not request["source"].rstrip().endswith(";"):
+                reply["value"] = repr(value)[:100]
+        except BaseException as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = {frame.lineno for frame in frames if frame.filename == filename}
+            reply = _failure(request, error, not lines.isdisjoint(request["hidden_lines"]))
+        return TAMPERED if self._restore() else reply
+
+    def _restore(self) -> bool:
+        if repaired := self.tests.repair():
+            self.guard.flags.add(REPLACED)
+        return self.guard.restore() or repaired
+
+    def _execute(self, request: Request, readable: bool) -> tuple[BaseException | None, list[str]]:
+        """The error that ended the code, if any, and the names that it bound."""
+        source, filename = request["source"], f"<{request['action']} {request['cell']}>"
+        if readable:
+            linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+        self.tests.seal()
+        failure = None
+        try:
+            with standard_conditions():
+                exec(compile(source, filename, "exec"), self.tests)
+        except BaseException as error:
+            failure = error
+        bound = self.tests.changed()
+        self.tests.seal()
+        return failure, bound
+
+
+def _failure(request: Request, error: BaseException, is_hidden: bool) -> Reply:
+    exercise = request["exercise"]
+    if isinstance(error, NotPassed):
+        return _report(error.verdict)
+    if type(error) is NotImplementedError:
+        return {"unattempted": True, "error": f"○ {exercise} is not attempted yet"}
+    if is_hidden:
+        return {"error": f"✗ {exercise} fails a hidden test", "in_hidden": True}
+    return {"error": f"✗ {exercise} fails a test\n  {describe_error(error)}"}
+
+
+def _report(verdict: Verdict) -> Reply:
+    return {
+        "error": str(verdict),
+        "unattempted": verdict.status == "unattempted",
+        "criterion": verdict.criterion,
+        "cause": verdict.cause,
+        "withheld": "\n".join(verdict.withheld),
+        "for_authors": {
+            "behaviour": verdict.behaviour if supply.recording else [],
+            "recorded": verdict.recorded,
+            "unsaid": verdict.unsaid,
+        },
+    }

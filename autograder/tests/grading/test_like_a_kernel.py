@@ -1,0 +1,160 @@
+"""A notebook that passes from the top in a real kernel passes here, however untidy it is."""
+
+import copy
+
+import pytest
+from masters import answer, code, given, graded, small_master
+from nbclient import NotebookClient
+from nbgrader.utils import determine_grade
+from students import cell, marks, place
+
+from jaxcourse.notebooks.code import names_defined
+from jaxcourse.notebooks.master import role_of
+
+SETUP = """
+    %matplotlib inline
+    from typing import NamedTuple
+    import jax
+    import jax.numpy as jnp
+
+    class Dense(NamedTuple):
+        kernel: float
+        bias: float
+"""
+COUNT_TESTS = """
+    from jaxcourse.checks import call, check, hidden, require
+
+    @check("count", "counts")
+    def _():
+        call(count, [1.0, 2.0]).gives(2)
+
+    @check("count", "counts")
+    def _():
+        require(isinstance(jnp.zeros(()), jax.Array), "jnp is not JAX's.")
+    ### BEGIN HIDDEN TESTS
+    @hidden("count", "looks inside a layer")
+    def _():
+        call(count, [Dense(1.0, 2.0), 3.0]).gives(3)
+    ### END HIDDEN TESTS
+"""
+PAIR_TESTS = """
+    from jaxcourse.checks import call, check
+
+    @check("double", "undoes half")
+    def _():
+        call(double, half(6)).gives(6)
+"""
+SWAPPING_TEST = """
+    real, half = half, None
+    try:
+        double(1)
+    finally:
+        half = real
+    ### BEGIN HIDDEN TESTS
+    assert double(4) == 8
+    ### END HIDDEN TESTS
+    2 if double(0.5) == 1 else 0.5
+"""
+COUNT = "def count(tree): return len(jax.tree.leaves(tree))"
+PAIR = "def double(x): return 2 * x\ndef half(x): return x // 2"
+
+# The cells above the setup cell, the two answers, and the cells at the end.
+UNTIDY = {
+    "cells above the setup": (
+        [
+            "%reset -f",
+            "import numpy as jnp",
+            "import jax\njax.config.update('jax_num_cpu_devices', 2)\nn = 2",
+        ],
+        COUNT,
+        "def double(x): return n * x\ndef half(x): return x // jax.device_count()",
+        [],
+    ),
+    "later cells change what hidden tests see": (
+        [],
+        "extra = {'n': 0}\ndef count(tree): return len(jax.tree.leaves(tree)) + extra['n']",
+        PAIR,
+        [
+            "extra['n'] = 5",
+            "jax.tree_util.register_pytree_node(Dense, lambda d: ((), d), lambda d, _: d)",
+            "del count",
+        ],
+    ),
+    "IPython's syntax": (
+        [
+            "import asyncio\nawait asyncio.sleep(0)",
+            "%%writefile mine.py\nTWO = 2",
+            "1 + 1",
+            "two = _",
+        ],
+        '%%capture\ndef count(t):\n    """From small.ipynb"""\n    return len(jax.tree.leaves(t))',
+        "from mine import TWO\nt = %time TWO\nif t:\n def double(x): return (x\n % 99) * t\n"
+        "def half(x):\n    require(True, 'a name from the tests above')\n    return x // two",
+        ["def check(x): return x > 0", "len?"],
+    ),
+    "partial credit": ([], COUNT, "def double(x): return 2 * int(x)\nhalf = lambda x: x // 2", []),
+}
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    cells = [
+        given("setup", SETUP),
+        answer("count", COUNT),
+        graded("count_tests", COUNT_TESTS),
+        answer("double", PAIR),
+        graded("pair_tests", PAIR_TESTS),
+        graded("cell-3f2a", SWAPPING_TEST, points=2),
+    ]
+    return small_master(tmp_path_factory.mktemp("course"), cells)
+
+
+def untidy(notebook, above, count, pair, below):
+    notebook = copy.deepcopy(notebook)
+    cell(notebook, "count").source, cell(notebook, "double").source = count, pair
+    top = place(notebook, "setup")
+    notebook.cells[top:top] = map(code, above)
+    notebook.cells += map(code, below)
+    return notebook
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", UNTIDY)
+def test_the_marks_are_a_kernels(small, runner, tmp_path_factory, name):
+    whole = untidy(small.notebook, *UNTIDY[name])
+    NotebookClient(whole).execute(cwd=tmp_path_factory.mktemp("kernel"))
+    theirs = sum(determine_grade(test)[0] for test in whole.cells if role_of(test) == "test")
+    assert theirs == (2.5 if name == "partial credit" else 4)
+    ours = marks(small, runner, tmp_path_factory.mktemp("s"), untidy(small.starter, *UNTIDY[name]))
+    assert (ours.score, ours.notes) == (theirs, [])
+
+
+def test_a_hidden_test_that_fails_in_its_turn_too_still_fails(small, runner, tmp_path):
+    wrong = untidy(small.starter, [], "def count(tree): return len(tree)", PAIR, ["x = 1"])
+    got = marks(small, runner, tmp_path, wrong)
+    assert got.score == 3 and len(got.exercises[0].messages) == 1
+
+
+def test_a_plain_hidden_test_shows_nothing_of_itself(small, runner, tmp_path):
+    pair = "def double(x): print(x); return 0 if x == 4 else 2 * x\ndef half(x): return x // 2"
+    got = marks(small, runner, tmp_path, untidy(small.starter, [], COUNT, pair, []))
+    assert got.exercises[1].messages == ["✗ double fails a hidden test"]
+
+
+def test_a_shell_command_gets_a_note_and_an_install_does_not(small, runner, tmp_path):
+    notebook = untidy(small.starter, ["!pip install jax", "!touch data"], COUNT, PAIR, [])
+    assert marks(small, runner, tmp_path, notebook).notes == [
+        "A shell command in cell [2] was not run."
+    ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["files = !ls\nf = 1", "%%time\nf = 1", "  f = 1", "%env A=\\\n b\nf = (3\n% 2)", "f = 1\nf?"],
+)
+def test_names_are_found_in_ipythons_syntax(source):
+    assert "f" in names_defined(source)
+
+
+def test_a_file_that_a_cell_writes_defines_no_name():
+    assert names_defined("%%writefile mine.py\ndef f(): pass") == set()

@@ -1,0 +1,71 @@
+"""Markers see plots and attached pictures. Nothing else of a student's reaches their browser."""
+
+import nbformat
+from masters import answer, code, graded, png, question, small_master
+from nbconvert import HTMLExporter
+from students import cell, execute, save
+
+from jaxcourse.authoring.known_answers import notebook_with
+from jaxcourse.authoring.release import generated
+from jaxcourse.grading.intake.submission import job_for_folder
+from jaxcourse.limits import Limits
+
+CHECK = "from jaxcourse.checks import check\n@check('f', 'runs')\ndef _(): f()"
+DISPLAYS = f"""
+import base64
+from IPython.display import HTML, SVG, Image, Javascript, clear_output
+display("cleared"); clear_output(wait=True)
+display(HTML("<b onclick=attack()>"), SVG("<svg onload='attack()'/>"), Javascript("attack()"))
+display({{"image/png": '"><script>attack()</script>'}}, raw=True)
+Image(base64.b64decode("{png()}"))
+"""
+
+
+def with_a_question(root):
+    model = question("sketch", "Like this: ![](attachment:model.png)")
+    model.attachments = {"model.png": {"image/png": png(77)}}
+    statement = nbformat.v4.new_markdown_cell("![](attachment:figure.png)", id="statement")
+    statement.attachments = {"figure.png": {"image/png": png(55)}}
+    return small_master(root, [answer("f", "def f(): pass"), graded("t", CHECK), statement, model])
+
+
+def test_rasters_are_shown_and_the_rest_is_inert(runner, tmp_path):
+    master = with_a_question(tmp_path)
+    text = (
+        "![mine](attachment:a (1).png) ![](attachment:b.svg) ![](attachment:gone.png) "
+        f"![colab](data:image/png;base64,{png(42)}) ![](plot.png) ![](//elsewhere.invalid/a.png)"
+    )
+    notebook = notebook_with(master, {"sketch": text})
+    cell(notebook, "sketch").attachments = {
+        "a (1).png": {"image/png": png(41)},
+        "b.svg": {"image/svg+xml": "PHN2Zy8+"},
+    }
+    notebook.cells.append(code(DISPLAYS))
+    executed = execute(master, runner, tmp_path / "s", notebook)
+    page, _ = HTMLExporter(template_name="basic", exclude_input_prompt=True).from_notebook_node(
+        executed
+    )
+    for width in (40, 41, 42, 55):
+        assert f"data:image/png;base64,{png(width)}" in page
+    assert 'src="plot.png"' in page and 'src="//' not in page and "image/svg" not in page
+    outputs = str(executed.cells[-1].outputs)
+    assert "attack()" not in outputs and "cleared" not in outputs
+    assert "left out" in executed.metadata.jaxcourse.notes[0]
+
+
+def test_pictures_past_the_limit_are_left_out_with_a_note(tmp_path):
+    master = with_a_question(tmp_path)
+    notebook = notebook_with(master, {"sketch": f"![](data:image/png;base64,{png()})"})
+    folder = save(notebook, tmp_path / "s" / master.path.name).parent
+    notebook = job_for_folder(master, folder, Limits(pictures_mb=0)).notebook
+    assert png() not in str(notebook) and "too large" in notebook.metadata.jaxcourse.notes[0]
+
+
+def test_a_model_answers_picture_is_not_released(tmp_path):
+    master = with_a_question(tmp_path)
+    config = "from jaxcourse.classroom.config import configure\nconfigure(get_config())"
+    (tmp_path / "nbgrader_config.py").write_text(config)
+    with generated(master.course, master.module) as release:
+        released = (release / master.path.name).read_text()
+    for text in (released, str(master.starter)):
+        assert png(77) not in text and png(55) in text

@@ -53,10 +53,10 @@ def plain_rows(
     return rows
 
 
-def write_plain(folder: ClassFolder, module: str | None, target: Path) -> list[str]:
-    """Returns what to tell the instructor."""
+def write_plain(folder: ClassFolder, modules: list[str], target: Path) -> list[str]:
+    """Without `modules`, all of them. Returns what to tell the instructor."""
     with folder.gradebook() as gradebook:
-        header, *rows = plain_rows(folder, gradebook, [module] if module else [])
+        header, *rows = plain_rows(folder, gradebook, modules)
     write_table(target, [header, *rows])
     return [tally(row[header.index("status")] for row in rows), *notes((r[-1], r[3]) for r in rows)]
 

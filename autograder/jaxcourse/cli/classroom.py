@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jaxcourse.cli.printing import say
-from jaxcourse.cli.shared import Assignment, Output, class_folder
+from jaxcourse.cli.shared import Assignment, Encoding, Output, class_folder
 
 Student = Annotated[str, typer.Argument(help="The student's id, or their email address.")]
 
@@ -33,12 +33,20 @@ def collect(
     roster: Annotated[
         Path | None, typer.Option(help="A CSV of the class, such as the LMS's gradebook export.")
     ] = None,
+    times: Annotated[
+        Path | None, typer.Option(help="A CSV of when each student handed in.")
+    ] = None,
+    timezone: Annotated[
+        str | None,
+        typer.Option(help="The zone of those times, or the worksheet's. Default: the exchange's."),
+    ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Put an LMS's download into submitted/. Exit 1 if some files matched no student."""
     from jaxcourse.classroom.lms.collect import collect as collect_files
 
     folder = class_folder()
-    result = collect_files(folder, assignment, path, roster)
+    result = collect_files(folder, assignment, path, roster, times, timezone, encoding)
     say(
         f"{len(result.new)} new, {len(result.replaced)} replaced, "
         f"{len(result.unchanged)} unchanged."
@@ -47,6 +55,8 @@ def collect(
         say(f"Earlier files are kept in replaced/ for: {', '.join(result.replaced)}")
     if result.late:
         say(f"Marked late by the LMS: {', '.join(result.late)}")
+    for remark in result.remarks:
+        say(remark)
     for heading, files in (("Set aside", result.set_aside), ("Not collected", result.unmatched)):
         for name, why in files:
             say(f"{heading}: {name}: {why}")

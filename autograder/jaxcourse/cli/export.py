@@ -7,8 +7,9 @@ import typer
 
 from jaxcourse.cli.printing import say
 from jaxcourse.cli.shared import (
-    AnyAssignment,
     Assignment,
+    Assignments,
+    Encoding,
     Output,
     class_folder,
     course_here,
@@ -24,25 +25,58 @@ app = typer.Typer(
 
 @app.command()
 def marks(
-    assignment: AnyAssignment = None,
+    assignments: Assignments = None,
+    term: Annotated[
+        bool, typer.Option("--term", help="A row a student, a column an assignment, and a total.")
+    ] = False,
+    by_exercise: Annotated[
+        bool, typer.Option("--by-exercise", help="A row a student, and a column an exercise.")
+    ] = False,
     gradebook: Annotated[
         Path | None, typer.Option(help="The LMS's gradebook export, to be filled in.")
     ] = None,
-    column: Annotated[str | None, typer.Option(help="Its column for this assignment.")] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option("--column", metavar="[MODULE=]TITLE", help="An assignment's column in it."),
+    ] = None,
+    encoding: Encoding = None,
     output: Output = None,
 ) -> None:
     """Write marks as a CSV file. Where there is no mark yet, there is never a 0."""
     from jaxcourse.classroom.exports.gradebook_file import fill_in
     from jaxcourse.classroom.marks_out import write_plain
+    from jaxcourse.classroom.term_sheet import write_term
 
-    target = output or Path(f"{assignment or 'all'}_marks.csv")
-    if gradebook and assignment:
-        remarks = fill_in(class_folder(), assignment, gradebook, target, column)
-    elif gradebook or column:
-        raise CourseError("To fill in an LMS's file, give both an assignment and --gradebook.")
+    folder, modules = class_folder(), list(dict.fromkeys(Path(a).name for a in assignments or []))
+    scope = modules[0] if len(modules) == 1 else "term" if term else "all"
+    target = output or Path(f"{scope}_{'exercises' if by_exercise else 'marks'}.csv")
+    if gradebook and by_exercise:
+        raise CourseError("An LMS's file has a column an assignment. Leave out --by-exercise.")
+    if gradebook:
+        titles = _titles(modules, columns or [], folder.course.modules())
+        remarks = fill_in(folder, titles, gradebook, target, encoding, term or not modules)
+    elif columns or encoding:
+        raise CourseError(
+            "--column and --encoding are for an LMS's file. Name it with --gradebook."
+        )
+    elif term or by_exercise:
+        remarks = write_term(folder, modules, target, by_exercise)
     else:
-        remarks = write_plain(class_folder(), assignment, target)
+        remarks = write_plain(folder, modules, target)
     say("\n".join([*remarks, f"Wrote {target}"]))
+
+
+def _titles(modules: list[str], columns: list[str], known: list[str]) -> dict[str, str | None]:
+    titles: dict[str, str | None] = dict.fromkeys(modules)
+    for column in columns:
+        module, sign, title = column.partition("=")
+        if sign and module in known:
+            titles[module] = title
+        elif len(modules) == 1:
+            titles[modules[0]] = column
+        else:
+            raise CourseError(f"Say whose column {column!r} is, as in --column 02_pytrees=TITLE.")
+    return titles
 
 
 @app.command()

@@ -23,6 +23,12 @@ Assignment = Annotated[str, typer.Argument(help=_MODULE, callback=_module_name)]
 AnyAssignment = Annotated[
     str | None, typer.Argument(help=f"{_MODULE} Default: all.", callback=_module_name)
 ]
+Assignments = Annotated[
+    list[str] | None, typer.Argument(help="Modules, such as 02_pytrees. Default: all.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(help="The CSV file's, if it is not Unicode: cp1251, gbk, ...")
+]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")]
 
 

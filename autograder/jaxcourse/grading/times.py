@@ -69,5 +69,5 @@ def _at_short_name(time: datetime, name: str, zone: tzinfo, text: str) -> dateti
     )
 
 
-def show_time(time: datetime, zone: tzinfo) -> str:
+def show_time(time: datetime, zone: tzinfo = UTC) -> str:
     return time.replace(tzinfo=UTC).astimezone(zone).strftime("%Y-%m-%d %H:%M %Z")

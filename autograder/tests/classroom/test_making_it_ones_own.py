@@ -26,7 +26,7 @@ def few(graded):
 
 
 def marks(folder):
-    write_plain(folder, PYTREES, folder.root / "marks.csv")
+    write_plain(folder, [PYTREES], folder.root / "marks.csv")
     rows = read_csv(folder.root / "marks.csv", "student_id")
     return [f"{rows[s]['score']}/{rows[s]['max_score']}" for s in ("1001", "1011")]
 

@@ -27,16 +27,18 @@ MARKS = (
 
 def filled(folder, text, column=None):
     source, target = write_text(folder.root / "lms.csv", text), folder.root / "out.csv"
-    return "\n".join(fill_in(folder, PYTREES, source, target, column)), target
+    return "\n".join(fill_in(folder, {PYTREES: column}, source, target)), target
 
 
-def test_the_canvas_gradebook_is_filled_in_and_otherwise_unchanged(graded):
+def test_the_canvas_gradebook_comes_back_with_its_identity_columns_and_ours(graded):
     done = jaxcourse("export", "marks", PYTREES, "--gradebook", "canvas.csv", cwd=graded.root)
     assert "27 graded, 1 awaiting a manual mark, 1 not graded, 1 not submitted." in done.stdout
     before = read_csv(graded.root / "canvas.csv", "ID")
     for student, mark in MARKS.items():
         before[student]["Pytrees (72)"] = mark
     before[""]["Student"], before["1003"]["Student"] = "Points Possible", "'=cmd(), Formula"
+    for row in before.values():
+        del row["Arrays (71)"], row["Pytrees Current Score"]
     after = read_csv(graded.root / f"{PYTREES}_marks.csv", "ID")
     assert [list(row.items()) for row in after.values()] == [
         list(row.items()) for row in before.values()
@@ -44,7 +46,7 @@ def test_the_canvas_gradebook_is_filled_in_and_otherwise_unchanged(graded):
 
 
 def test_only_finished_marking_has_a_score_also_through_nbgrader(graded):
-    write_plain(graded, PYTREES, graded.root / "ours.csv")
+    write_plain(graded, [PYTREES], graded.root / "ours.csv")
     assert nbgrader("export", f"--assignment={PYTREES}", cwd=graded.root).returncode == 0
     rows = read_csv(graded.root / "ours.csv", "student_id")
     assert rows == read_csv(graded.root / "grades.csv", "student_id")
@@ -130,7 +132,7 @@ def test_an_unclear_column_is_refused(graded, text, column, cause):
 
 def test_the_lms_file_is_never_overwritten(graded):
     with pytest.raises(CourseError, match="the LMS's own file"):
-        fill_in(graded, PYTREES, graded.root / "canvas.csv", graded.root / "canvas.csv")
+        fill_in(graded, {PYTREES: None}, graded.root / "canvas.csv", graded.root / "canvas.csv")
 
 
 def test_feedback_is_named_for_canvas_and_holds_each_students_own_page(graded):

@@ -26,8 +26,9 @@ def write_feedback(folder: ClassFolder, module: str, target: Path) -> list[str]:
     config.GenerateFeedback.force = True
     convert(GenerateFeedback, config, f"make the feedback for {module}")
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-        for standing in ready:
-            prefix = standing.origin.prefix if standing.origin else f"{standing.student}_"
+        # The members of a group share one name in the LMS, and so one page.
+        named = {s.origin.prefix if s.origin else f"{s.student}_": s for s in reversed(ready)}
+        for prefix, standing in sorted(named.items()):
             page = folder.feedback(module, standing.student) / f"{master.path.stem}.html"
             archive.write(page, f"{prefix}feedback.html")
     left_out = [f"Left out: {s.student} is {s.status}." for s in handed_in if s.score is None]

@@ -1,10 +1,12 @@
 """Tell from the names in a download whose each file is."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-from jaxcourse.classroom.lms.origin import Origin
-from jaxcourse.classroom.lms.roster import MOODLE_PREFIX, Index
+from jaxcourse.classroom.lms.origin import MOODLE_PREFIX, Origin
+from jaxcourse.classroom.lms.roster import Index
 from jaxcourse.errors import CourseError
 
 _NAME = r"(?:[^/]*/)*?(?P<name>[^/]*?)"
@@ -13,6 +15,9 @@ _NAME = r"(?:[^/]*/)*?(?P<name>[^/]*?)"
 _CANVAS = re.compile(
     _NAME + r"_(?P<late>LATE_|late_)?(?P<id>[1-9]\d*)_(?P<file>[1-9]\d*)_(?P<own>[^/]+)"
 )
+# `ana_2026_12_25.ipynb` has the form of Canvas's names too.
+_PART = r"(?:0?[1-9]|[12]\d|3[01])"
+_DATE = re.compile(rf"_(?:20\d\d_(?:0?[1-9]|1[0-2])_{_PART}|{_PART}_{_PART}_20\d\d)(?!\d)")
 _ANONYMOUS = re.compile(r"(.*/)?(LATE_)?anon_[A-Za-z0-9]+_(LATE_)?[1-9]\d*_[^/]+")
 # Name, participant number and plug-in, as a folder or as the start of a file's name. The first
 # such part counts: what follows it is the student's to choose.
@@ -26,7 +31,6 @@ class Claim:
     """Of two files with one `own_name`, that with the higher `version` is the newer."""
 
     origin: Origin
-    student_name: str
     own_name: str
     version: int = 0
 
@@ -43,7 +47,8 @@ def claims(names: list[str], titles: list[str], known: Index) -> list[Claim | No
     telling = [name for name in names if is_notebook(name)] or names
     if all(_ANONYMOUS.fullmatch(name) for name in telling):
         raise CourseError("This download is anonymous, so its files name no student.")
-    counts = {rule: sum(map(bool, map(rule, telling))) for rule in (_by_canvas, _by_moodle)}
+    rules: list[Callable[[str], Claim | None]] = [partial(_by_canvas, titles=titles), _by_moodle]
+    counts = {rule: sum(map(bool, map(rule, telling))) for rule in rules}
     rule = max(counts, key=counts.__getitem__)
     if 2 * counts[rule] >= len(telling):
         return list(map(rule, names))
@@ -56,19 +61,21 @@ def claims(names: list[str], titles: list[str], known: Index) -> list[Claim | No
     return [_by_name(name, titles) for name in names]
 
 
-def _by_canvas(name: str) -> Claim | None:
+def _by_canvas(name: str, titles: list[str]) -> Claim | None:
     if not (parts := _CANVAS.fullmatch(name)):
+        return None
+    if _DATE.match(name, parts.start("id") - 1) and not parts["own"].startswith(tuple(titles)):
         return None
     prefix = name[parts.start("name") : parts.start("own")]
     origin = Origin(parts["id"], prefix, True, bool(parts["late"]))
-    return Claim(origin, parts["name"], _AGAIN.sub("", parts["own"]), int(parts["file"]))
+    return Claim(origin, _AGAIN.sub("", parts["own"]), int(parts["file"]))
 
 
 def _by_moodle(name: str) -> Claim | None:
     if not (parts := _MOODLE.fullmatch(name)):
         return None
     prefix = f"{parts['name']}_{parts['id']}_assignsubmission_file_/"
-    return Claim(Origin(MOODLE_PREFIX + parts["id"], prefix, True), parts["name"], parts["own"])
+    return Claim(Origin(MOODLE_PREFIX + parts["id"], prefix, True), parts["own"])
 
 
 def _by_name(name: str, titles: list[str]) -> Claim | None:
@@ -78,5 +85,5 @@ def _by_name(name: str, titles: list[str]) -> Claim | None:
         return None
     stem = first if rest else re.sub(r" ?\(\d+\)$", "", first[: -len(".ipynb")])
     ours = "|".join(map(re.escape, titles))
-    student = re.sub(rf"(?i)({ours})(-\d+)?|^untitled\d*$", "", stem).strip(" _-.")
-    return Claim(Origin(student, f"{student}_"), student, rest or first) if student else None
+    student = _DATE.sub("", re.sub(rf"(?i)({ours})(-\d+)?|^untitled\d*$", "", stem)).strip(" _-.")
+    return Claim(Origin(student, f"{student}_"), rest or first) if student else None

@@ -5,16 +5,18 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from nbgrader.api import Gradebook
 
-from jaxcourse.classroom.lms.origin import Origin
-from jaxcourse.classroom.lms.tables import EMAIL_HEADERS, ID_HEADERS, Table, key, read_table
+from jaxcourse.classroom.lms.origin import MOODLE_PREFIX, Origin
+from jaxcourse.classroom.lms.tables import EMAIL_HEADERS, ID_HEADERS, Table, key
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder
 
-MOODLE_PREFIX = "moodle-"
+FULL_NAMES = ("student", "fullname", "name")
+FIRST_NAMES = ("firstname", "givenname")
+LAST_NAMES = ("lastname", "surname", "familyname")
+NAME_HEADERS = (*FULL_NAMES, *FIRST_NAMES, *LAST_NAMES)
 
 
 class Index:
@@ -27,12 +29,12 @@ class Index:
     def add(self, student: str, *aliases: str | None) -> None:
         for alias in filter(None, aliases):
             self._exact[alias].add(student)
-            self._loose[_loosely(alias)].add(student)
+            self._loose[loosely(alias)].add(student)
 
     def find(self, *aliases: str | None) -> str | None:
         """The student of the first alias that is known. It never guesses between two."""
         for alias in filter(None, aliases):
-            found = self._exact.get(alias) or self._loose.get(_loosely(alias), set())
+            found = self._exact.get(alias) or self._loose.get(loosely(alias), set())
             if len(found) > 1:
                 raise CourseError(f"{alias!r} could be any of: {', '.join(sorted(found))}")
             if found:
@@ -71,14 +73,19 @@ class Person:
     first_name: str
     last_name: str
     email: str
+    group: str
     rows: list[list[str]] = field(compare=False)
 
     @property
+    def name(self) -> str:
+        return f"{self.first_name} {self.last_name}".strip()
+
+    @property
     def aliases(self) -> list[str]:
-        return [*self.other_ids, f"{self.first_name} {self.last_name}".strip()]
+        return [*self.other_ids, self.name]
 
 
-def _loosely(alias: str) -> str:
+def loosely(alias: str) -> str:
     return alias.lstrip("0") if alias.isdigit() else alias.casefold()
 
 
@@ -104,42 +111,17 @@ def people_in(table: Table) -> list[Person]:
         if not any(ids) or is_points_row(row):
             continue
         first_id, *other_ids = filter(None, ids)
-        last, _, first = table.value(row, "student", "fullname", "name").partition(",")
-        first = table.value(row, "firstname", "givenname") or first.strip()
-        last = table.value(row, "lastname", "surname", "familyname") or last
-        person = Person(first_id, other_ids, first, last, table.value(row, *EMAIL_HEADERS), [])
+        last, _, first = table.value(row, *FULL_NAMES).partition(",")
+        first = table.value(row, *FIRST_NAMES) or first.strip()
+        last = table.value(row, *LAST_NAMES) or last
+        email, group = table.value(row, *EMAIL_HEADERS), table.value(row, "group", "groupname")
+        person = Person(first_id, other_ids, first, last, email, group, [])
         if people.setdefault(first_id, person) != person:
             raise CourseError(f"{table.path.name}: two different rows have the id {first_id!r}.")
         people[first_id].rows.append(row)
     if not people:
         raise CourseError(f"{table.path.name} lists no students.")
     return list(people.values())
-
-
-def enrol(gradebook: Gradebook, path: Path) -> Directory:
-    """Add the students of a roster or an LMS's gradebook, and return all that are known."""
-    table, directory = read_table(path), Directory.of(gradebook)
-    people = people_in(table)
-    first_ids = {_loosely(person.id) for person in people}
-    students: dict[str, Person] = {}
-    for person in people:
-        own = [other for other in person.other_ids if _loosely(other) not in first_ids]
-        # Moodle numbers participants anew for each assignment.
-        lasting = person.email if person.id.startswith(MOODLE_PREFIX) else ""
-        student = directory.by_alias.find(person.id, *own) or folder_name(lasting or person.id)
-        if not student:
-            raise CourseError(f"{path.name}: the id {person.id!r} has no letter or digit.")
-        if (rival := students.setdefault(student, person)) is not person:
-            raise CourseError(
-                f"{path.name}: {rival.id!r} and {person.id!r} would both be the student {student}."
-            )
-    for student, person in students.items():
-        details = {name: getattr(person, name) for name in ("first_name", "last_name", "email")}
-        if table.columns("id") and student != person.id:
-            details["lms_user_id"] = person.id
-        gradebook.update_or_create_student(student, **{k: v for k, v in details.items() if v})
-        directory.add(student, person.id, person.aliases)
-    return directory
 
 
 def student_called(folder: ClassFolder, name: str, others: Iterable[str] = ()) -> str:

@@ -1,15 +1,18 @@
 """Read a CSV file as a spreadsheet may have saved it, and write one that is safe to open."""
 
+import codecs
 import csv
 import functools
 import io
+import json
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 from jaxcourse.errors import CourseError
-from jaxcourse.notebooks.reading import decode
 
 # Headers that identify a student, as `key` spells them, the most telling first.
 ID_HEADERS = ("id", "identifier", "studentid", "idnumber", "username", "sisloginid", "sisuserid")
@@ -26,9 +29,13 @@ def key(text: str) -> str:
 
 @dataclass
 class Table:
+    """`rows` are tidied, and `verbatim` has the same cells as they were in the file."""
+
     path: Path
     header: list[str]
     rows: list[list[str]]
+    verbatim: list[list[str]]
+    remarks: list[str] = field(default_factory=list)
 
     def columns(self, *names: str) -> list[int]:
         """The places of those of `names` that the table has, in the order of `names`."""
@@ -38,7 +45,7 @@ class Table:
         return next((row[column] for column in self.columns(*names) if row[column]), "")
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, encoding: str | None = None) -> Table:
     """Every cell stays text, so ids keep their leading zeros."""
     if not path.is_file():
         raise CourseError(f"{path} is not a file.")
@@ -47,7 +54,12 @@ def read_table(path: Path) -> Table:
     data = path.read_bytes()
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise CourseError(f"{path.name} is a workbook. Save it as CSV first.")
-    text = decode(data)
+    named = [_codec(encoding)] if encoding else []
+    # A guess from so few letters would often misread Windows-1252, the commonest of them.
+    decoded = UnicodeDammit(data, named, user_encodings=[json.detect_encoding(data), "cp1252"])
+    text, taken = decoded.unicode_markup or "", _codec(decoded.original_encoding or "utf-8")
+    if named and [taken] != named:
+        raise CourseError(f"{path.name} is not in the encoding {encoding}.")
     tables = [parsed for delimiter in ",;\t|" if (parsed := _parse(path, text, delimiter))]
     if not tables:
         raise CourseError(
@@ -56,18 +68,32 @@ def read_table(path: Path) -> Table:
         )
     table, delimiter = max(tables, key=lambda found: len(found[0].header))
     _square_up(table, delimiter)
+    samples = (cell for row in table.rows for cell in row if not cell.isascii())
+    if not taken.startswith("utf") and (sample := next(samples, None)):
+        table.remarks.append(
+            f"{path.name} is not Unicode, and was read as {taken}: it has {sample!r}. If that is "
+            "garbled, name its encoding with --encoding, such as cp1250, cp1251, cp949 or gbk."
+        )
     return table
+
+
+def _codec(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise CourseError(f"{name!r} is not an encoding. One is cp1251, and one utf-8.") from None
 
 
 def _parse(path: Path, text: str, delimiter: str) -> tuple[Table, str] | None:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
-        rows = [cleaned for row in reader if any(cleaned := [_clean(cell) for cell in row])]
+        rows = [(clean, row) for row in reader if any(clean := [_clean(cell) for cell in row])]
     except csv.Error:
         return None
-    for place, row in enumerate(rows):
-        if {key(cell) for cell in row} & {*ID_HEADERS, *EMAIL_HEADERS}:
-            return Table(path, row, [r for r in rows[place + 1 :] if r != row]), delimiter
+    for place, (header, _) in enumerate(rows):
+        if {key(cell) for cell in header} & {*ID_HEADERS, *EMAIL_HEADERS}:
+            body = [pair for pair in rows[place + 1 :] if pair[0] != header]
+            return Table(path, header, [row for row, _ in body], [r for _, r in body]), delimiter
     return None
 
 
@@ -98,6 +124,7 @@ def _square_up(table: Table, delimiter: str) -> None:
     used = [n for n in range(width) if table.header[n] or any(row[n] for row in table.rows)]
     table.header = [table.header[n] for n in used]
     table.rows = [[row[n] for n in used] for row in table.rows]
+    table.verbatim = [[(row + [""] * width)[n] for n in used] for row in table.verbatim]
 
 
 def _with_decimal_point(cell: str, delimiter: str) -> str:
@@ -112,10 +139,14 @@ def as_cell(points: float | None) -> str:
 
 def write_table(path: Path, rows: list[list[str]]) -> None:
     """With a byte-order mark, which tells spreadsheets that names are in UTF-8."""
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([_as_text(cell) for cell in row] for row in rows)
+    write_cells(path, [[as_text(cell) for cell in row] for row in rows], "utf-8-sig")
 
 
-def _as_text(cell: str) -> str:
+def write_cells(path: Path, rows: list[list[str]], encoding: str) -> None:
+    with path.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def as_text(cell: str) -> str:
     is_formula = re.match(r"\s*[=+@-].", cell, re.DOTALL) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell

@@ -1,0 +1,153 @@
+"""After any history, the export is that of a fresh class in the final state, or says why not."""
+
+import contextlib
+import random
+
+import pytest
+from small_class import DUE, FIRST, ONLY_VISIBLE, RIGHT, WRONG
+from students import cell, delete
+
+from jaxcourse.classroom.lateness import grant_extension
+from jaxcourse.errors import CourseError
+from jaxcourse.notebooks.files import read_files
+
+STUDENTS = ("ana", "bo")
+TIMES = (None, "2030-01-10 11:00:00 UTC", "2030-01-11 13:00:00 UTC", "2030-01-14 09:00:00 UTC")
+ANSWER_OF = {"why": "text", "double_more": "code"}
+
+
+class History:
+    """Does things to a class at random, and keeps only their final state."""
+
+    def __init__(self, term, seed):
+        self.term, self.chance = term, random.Random(seed)
+        self.work, self.seen, self.manual, self.days = {}, {}, {}, {}
+        self.points, self.hidden_input, self.due, self.percent = 1, 5, DUE, 10
+        self.built_points = 1
+        term.set_due()
+        term.configure("LatePolicy.percent_per_day = 10")
+
+    def submit(self):
+        student, pick = self.chance.choice(STUDENTS), self.chance.choice
+        new = {
+            "code": pick([RIGHT, RIGHT, ONLY_VISIBLE, ONLY_VISIBLE, WRONG, None]),
+            "text": pick([None, "Linear.", "A sum."]),
+            "time": pick(TIMES),
+        }
+        # A resubmission keeps some of the earlier one.
+        kept = {k: v for k, v in self.work.get(student, {}).items() if self.chance.random() < 0.5}
+        self.work[student] = new | kept
+        self.term.hand_in(student, **self.work[student])
+
+    def edit_master(self):
+        self.points, self.hidden_input = self.chance.choice([1, 3]), self.chance.choice([0, 5])
+        self._write_master(self.term)
+        if self.chance.random() < 0.7:
+            self.build()
+
+    def build(self):
+        if self.chance.random() < 0.5:
+            self.term.build()
+        else:
+            assert self.term.formgrader.generate_assignment(FIRST)["success"]
+        self.built_points = self.points
+
+    def move_deadline(self):
+        self.due = self.chance.choice([DUE, "2030-01-12 12:00:00 UTC"])
+        self.percent = self.chance.choice([0, 10, 40])
+        self.term.set_due(self.due)
+        self.term.configure(f"LatePolicy.percent_per_day = {self.percent}")
+
+    def extend(self):
+        student = self.chance.choice(STUDENTS)
+        self.days[student] = self.chance.choice([0, 1, 5])
+        grant_extension(self.term.folder, FIRST, student, self.days[student])
+
+    def mark(self):
+        """A marker sees the work that was graded last, which may not be the newest."""
+        for student, seen in self.seen.items():
+            for name, answer in ANSWER_OF.items():
+                if seen["code"] and self.chance.random() < 0.6:
+                    points = self.chance.choice([0, 0.5, 1.5])
+                    self.manual[student, name, seen[answer]] = points
+                    self.term.mark(student, points, name)
+
+    def be_refused(self):
+        original = self.term.master().read_bytes()
+        if not self.seen or not any(seen["code"] for seen in self.seen.values()):
+            return
+        with self.term.editing() as notebook:
+            delete(notebook, "double_two")
+        before = read_files(self.term.root)
+        for refused in (self.term.build, self.term.grade):
+            with pytest.raises(CourseError):
+                refused()
+        assert self.term.autograde(force=True)
+        assert read_files(self.term.root) == before
+        self.term.master().write_bytes(original)
+
+    def grade(self):
+        way = self.chance.choice([self.term.grade, self.term.autograde])
+        if not any(work["code"] for work in self.work.values()):
+            way = self.term.grade
+        with contextlib.suppress(CourseError):
+            way(force=self.chance.random() < 0.3)
+        if self.points == self.built_points:
+            self.seen = dict(self.work)
+
+    def fresh(self, template, root):
+        fresh = template.copy(root)
+        self._write_master(fresh)
+        fresh.build()
+        fresh.set_due(self.due)
+        fresh.configure(f"LatePolicy.percent_per_day = {self.percent}")
+        for student, days in self.days.items():
+            grant_extension(fresh.folder, FIRST, student, days)
+        for student, work in self.work.items():
+            fresh.hand_in(student, **work)
+        fresh.grade()
+        for (student, name, text), points in self.manual.items():
+            if self.work[student]["code"] and self.work[student][ANSWER_OF[name]] == text:
+                fresh.mark(student, points, name)
+        return fresh
+
+    def _write_master(self, term):
+        with term.editing() as notebook:
+            cell(notebook, "double_two").metadata.nbgrader.points = self.points
+            test = cell(notebook, "double_more")
+            call = "call(double, {0}).gives({1})".format
+            for old in (0, 5):
+                new = call(self.hidden_input, 2 * self.hidden_input)
+                test.source = test.source.replace(call(old, 2 * old), new)
+
+
+STEPS = ["submit", "grade"] * 3 + ["mark"] * 2
+STEPS += ["edit_master", "build", "move_deadline", "extend", "be_refused"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_the_export_is_a_fresh_classs_or_says_what_is_out_of_date(
+    term, small_template, tmp_path, seed
+):
+    history, compared = History(term, seed), 0
+    steps = ["submit", "submit", *history.chance.choices(STEPS, k=26), "build", "grade", "mark"]
+    for number, step in enumerate(steps):
+        getattr(history, step)()
+        if history.points != history.built_points:
+            with pytest.raises(CourseError, match="jaxcourse build"):
+                term.rows()
+            continue
+        rows, story = term.rows(), steps[: number + 1]
+        is_last = number == len(steps) - 1
+        if not is_last and (number % 2 or not any(row["score"] for row in rows.values())):
+            continue
+        for student, right in history.fresh(small_template, tmp_path / str(number)).rows().items():
+            row = rows.get(student, {"score": "", "status": "not graded", "note": "absent"})
+            if row["score"]:
+                assert row == right, story
+                compared += 1
+            elif row["status"] != right["status"]:
+                # Out of date, or back with the marker. After grading, only the second.
+                assert row["note"] and not (is_last and row["status"] == "not graded"), story
+    assert compared

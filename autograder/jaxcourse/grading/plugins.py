@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from nbconvert.exporters import NotebookExporter
-from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
 from nbgrader.converters import Autograde, BaseConverter, NbGraderException
+from nbgrader.preprocessors import NbGraderPreprocessor
 
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder
@@ -95,7 +95,7 @@ class GradingExporter(NotebookExporter):
         return outcome
 
 
-class SettlePenalty(Preprocessor):
+class SettlePenalty(NbGraderPreprocessor):
     """Before feedback: a manual mark or a new deadline may have changed the late penalty."""
 
     def preprocess(

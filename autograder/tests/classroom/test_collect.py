@@ -187,5 +187,6 @@ def test_the_command_lists_what_it_could_not_match(empty):
     assert done.stdout.splitlines() == [
         "1 new, 0 replaced, 0 unchanged.",
         "Marked late by the LMS: 12",
+        "No time of handing in, so no late penalty (pass --times): 12",
         "Not collected: stray.txt: its name does not say whose it is",
     ]

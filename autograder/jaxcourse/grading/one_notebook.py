@@ -39,7 +39,8 @@ def check_notebook(
         job.reveal = reveal
         executed = runner.run(job, progress)
     marks = Marks.of(executed)
-    marks.notes += filter(None, [sandbox_warning(executed)])
+    # A self-learner's code is their own, and has just run in their kernel.
+    marks.notes += filter(None, [not reveal and sandbox_warning(executed)])
     return marks
 
 

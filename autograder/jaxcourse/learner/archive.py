@@ -116,7 +116,7 @@ def require_size(size: int) -> None:
 
 def _work(workspace: Workspace) -> list[Path]:
     """Most valuable first: assignments, then other notebooks, then the rest from small to large."""
-    assignments = {workspace.assignment(module) for module in workspace.course.modules()}
+    assignments = set(workspace.assignments().values())
     paths = sorted(
         candidates(workspace),
         key=lambda path: (path not in assignments, path.suffix != ".ipynb", path.lstat().st_size),

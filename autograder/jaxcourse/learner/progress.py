@@ -9,6 +9,7 @@ from jaxcourse.layout import Course
 from jaxcourse.learner.outline import outline
 from jaxcourse.learner.records import RememberedMarks, grade, last_marks, outcomes, remembered
 from jaxcourse.learner.workspace import Workspace, explaining_file_errors
+from jaxcourse.notebooks.kinds import own_master
 from jaxcourse.notebooks.master import Master
 
 VISIBLE_ONLY = "This edition of the course has no hidden tests, so only the visible tests count."
@@ -62,8 +63,11 @@ def survey(
     grading: bool = True,
 ) -> list[ModuleProgress]:
     """Grades each assignment that has changed since it was graded, or whose record is damaged."""
-    modules = workspace.course.modules()
-    return [_standing(workspace, module, on_grading, grading) for module in modules]
+    course = workspace.course
+    masters = (
+        _master(course, m, course.master(m).stat().st_mtime_ns) for m in workspace.assignments()
+    )
+    return [_standing(workspace, master, on_grading, grading) for master in masters if master]
 
 
 def up_next(standings: list[ModuleProgress]) -> tuple[ModuleProgress, Step] | None:
@@ -81,9 +85,9 @@ def summary(standings: list[ModuleProgress]) -> str:
 
 
 def _standing(
-    workspace: Workspace, module: str, on_grading: Callable[[str], object], grading: bool
+    workspace: Workspace, master: Master, on_grading: Callable[[str], object], grading: bool
 ) -> ModuleProgress:
-    master = _master(workspace.course, module, workspace.course.master(module).stat().st_mtime_ns)
+    module = master.module
     notebook = workspace.name_of(workspace.assignment(module))
     names = {exercise.name for exercise in master.exercises}
     found: dict[str, RememberedMarks] = {}
@@ -121,5 +125,6 @@ def _standing(
 
 
 @functools.lru_cache(maxsize=64)
-def _master(course: Course, module: str, modified: int) -> Master:
-    return Master.load(course, module)
+def _master(course: Course, module: str, modified: int) -> Master | None:
+    """An ordinary nbgrader assignment has no exercises to count."""
+    return own_master(course, module)

@@ -60,7 +60,7 @@ class ProgressPanel(ipywidgets.VBox):
             self.button.layout.display = None if any(s.outdated for s in standings) else "none"
 
     def _files(self) -> list[Path]:
-        notebooks = map(self.workspace.assignment, self.workspace.course.modules())
+        notebooks = self.workspace.assignments().values()
         own = [path for notebook in notebooks for path in records.graded_files(notebook)]
         return [*own, *self.workspace.records.glob("marks/*.json")]
 

@@ -79,7 +79,7 @@ def export_marks(workspace: Workspace) -> dict[str, Any]:
 
 def adopt_marks(workspace: Workspace, records: Any) -> None:
     """Take over those exported records that describe the notebooks now here."""
-    for module in workspace.course.modules():
+    for module in workspace.assignments():
         record = records.get(module) if isinstance(records, dict) else None
         if isinstance(record, dict) and _outcomes_in(record, _state(workspace, module)):
             write_record(_path(workspace, module), record)

@@ -35,7 +35,7 @@ class WorkPanel(ipywidgets.VBox):
         self.workspace, self.editor = workspace, editor()
         self.status, self.sender = ipywidgets.HTML(), FileSender()
         self.module = ipywidgets.Dropdown(
-            options=[("Choose an assignment", ""), *((m, m) for m in workspace.course.modules())],
+            options=[("Choose an assignment", ""), *((m, m) for m in workspace.assignments())],
             layout={"width": "auto"},
         )
         download, start_over = button("Download my work", "primary"), button("Start over")

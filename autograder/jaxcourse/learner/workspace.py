@@ -4,7 +4,7 @@ import itertools
 import json
 import subprocess
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -74,6 +74,14 @@ class Workspace:
 
     def assignment(self, module: str) -> Path:
         return self.root / self.course.released(module).relative_to(self.course.root)
+
+    def assignments(self) -> dict[str, Path]:
+        """By module. One that an instructor made of several notebooks is left out."""
+        found = {}
+        for module in self.course.modules():
+            with suppress(CourseError):
+                found[module] = self.assignment(module)
+        return found
 
     def original(self, name: str) -> bytes | None:
         """The file as the course gives it out."""
@@ -180,11 +188,11 @@ class Workspace:
 
     def _starter(self, name: str) -> bytes | None:
         # Imported here because nbgrader is slow to load, and `jaxcourse start` needs none of it.
-        from jaxcourse.notebooks.master import Master
+        from jaxcourse.notebooks.kinds import own_master
 
-        for module in self.course.modules() if self.course.has_solutions else []:
-            if self.assignment(module) == self.root / name:
-                return json.dumps(Master.load(self.course, module).starter, indent=1).encode()
+        for module, path in self.assignments().items() if self.course.has_solutions else []:
+            if path == self.root / name and (master := own_master(self.course, module)):
+                return json.dumps(master.starter, indent=1).encode()
         return None
 
     def _copied(self) -> dict[str, dict[str, str]]:

@@ -15,7 +15,7 @@ def grade_button(module: str) -> None:
 
 
 def show_my_work() -> None:
-    """Show the table of `show_progress`, and under it the buttons of `keep_my_work`."""
+    """Show the buttons of `keep_my_work`, and under them the table of `show_progress`."""
     from jaxcourse.learner.index_panels import show
 
     show(progress=True, buttons=True)

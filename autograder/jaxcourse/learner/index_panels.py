@@ -26,5 +26,5 @@ def show(progress: bool, buttons: bool) -> None:
         display(WorkPanel(workspace))
         return
     table = ProgressPanel(workspace)
-    display(BothPanels([table, WorkPanel(workspace)]) if buttons else table)
+    display(BothPanels([WorkPanel(workspace), table]) if buttons else table)
     table.start()

@@ -1,7 +1,7 @@
 """Instruments for derivatives: wrong Jacobians, NaN gradients, modes and ruled-out functions."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,13 +11,14 @@ import numpy as np
 
 from jaxcourse.checks._core.calls import Result, call
 from jaxcourse.checks._core.causes import NO_RETURN
-from jaxcourse.checks._core.compare import USUAL, Tolerance, first_difference
+from jaxcourse.checks._core.compare import USUAL, Tolerance
 from jaxcourse.checks._core.describe import show
-from jaxcourse.checks._core.failures import NOTHING, Failure, Mistake
+from jaxcourse.checks._core.failures import NOTHING, Failure, Mistake, require
 from jaxcourse.checks._pictures.jacobians import jacobian_difference
-from jaxcourse.checks._probes.modes import reverse_passes, uses_mode, uses_no_autodiff
+from jaxcourse.checks._probes.programs import equations_in, jaxpr_of
+from jaxcourse.checks._probes.wrong_jacobians import usual_mistakes
+from jaxcourse.checks.modes import reverse_passes, uses_mode, uses_no_autodiff
 from jaxcourse.checks.ruled_out import without_calling
-from jaxcourse.checks.tracing import equations_in, jaxpr_of
 
 __all__ = [
     "finite_gradient",
@@ -26,8 +27,44 @@ __all__ = [
     "reverse_passes",
     "uses_mode",
     "uses_no_autodiff",
+    "weighted_powers",
     "without_calling",
+    "without_ready_made",
 ]
+
+
+# One jitted function for all weights, so that tests of the same size share a compilation.
+_sum_of_powers = jax.jit(lambda weights, x, power: weights @ x**power, static_argnums=2)
+
+
+def weighted_powers(weights: Any, power: int = 2, name: str = "f") -> Callable[[Any], jax.Array]:
+    """The function `weights @ x**power`, which insists on being given one vector."""
+    matrix = np.asarray(weights, np.float32)
+
+    def f(x: Any) -> jax.Array:
+        require(
+            not isinstance(x, tuple | list),
+            "`f` was given a tuple or a list, where it takes an array.",
+            cause="Only `jax.jvp` wants its arguments in tuples. `jax.vjp(f, x)`, `jax.grad(f)(x)` "
+            "and `f(x)` take the array itself.",
+        )
+        if np.shape(x) != matrix.shape[-1:]:
+            stack = "`f` handles one vector. `jax.vmap(f)` applies it to each row of a matrix."
+            raise Failure(
+                "`f` was called on something other than one vector of the length that it takes.",
+                detail=f"`{name}` takes shape {matrix.shape[-1:]}, but was given {np.shape(x)}.",
+                cause=stack if np.ndim(x) > 1 else "Is it mapped over the wrong axis or array?",
+                got=np.shape(x),
+            )
+        return _sum_of_powers(matrix, x, power)
+
+    f.__name__ = name
+    return f
+
+
+def without_ready_made(answer: Callable[..., Any], /, *args: Any) -> Result:
+    """Require that the call runs none of JAX's own Jacobian functions, and return its result."""
+    return without_calling([jax.jacfwd, jax.jacrev, jax.jacobian], answer, *args)
 
 
 def gives_jacobian(
@@ -47,92 +84,12 @@ def gives_jacobian(
         raise ValueError(f"Expected a Jacobian of rank 2 or 3, got shape {jacobian.shape}.")
     tolerance = Tolerance(rtol, atol)
     specific = [m for m in mistakes if m.when is not None or m.gives is not NOTHING]
-    known = [*specific, *_usual_mistakes(jacobian, tolerance), *mistakes]
+    known = [*specific, *usual_mistakes(jacobian, tolerance), *mistakes]
     try:
         return result.gives(jacobian, *known, rtol=rtol, atol=atol)
     except Failure as failure:
         failure.picture = lambda: jacobian_difference(result.value, jacobian, tolerance)
         raise
-
-
-def _usual_mistakes(jacobian: np.ndarray, tolerance: Tolerance) -> Iterator[Mistake]:
-    def any_of(cause: str, *candidates: np.ndarray) -> Mistake:
-        return Mistake(
-            cause,
-            when=lambda got: any(not first_difference(got, c, tolerance) for c in candidates),
-        )
-
-    def summed(axis: int) -> tuple[np.ndarray, ...]:
-        total = jacobian.sum(axis, keepdims=True)
-        return total.squeeze(axis), total, np.broadcast_to(total, jacobian.shape)
-
-    yield Mistake(
-        "This is a tuple. `jax.jvp` returns (output, tangent), and a pullback returns a tuple "
-        "with one item for each argument. Take out the item that you need.",
-        when=lambda got: isinstance(got, tuple),
-    )
-    yield Mistake(
-        "Every entry is zero. The output does not depend on the value that you differentiate "
-        "by, or a step was lost to rounding.",
-        when=lambda got: np.shape(got) == jacobian.shape and not np.any(got),
-    )
-    yield any_of(
-        "The numbers are right, but an axis of length 1 is missing. A Jacobian keeps its axes for "
-        "outputs and for inputs, even when there is only one of them.",
-        jacobian.squeeze(),
-    )
-    yield any_of(
-        "This is the transpose. A Jacobian has one row for each output and one column for each "
-        "input: a JVP gives a column, and a VJP gives a row.",
-        jacobian.swapaxes(-1, -2),
-    )
-    yield any_of(
-        "The rows have been added up, which gives the gradient of the summed output. Each row "
-        "needs a cotangent of its own, with a single 1 in it.",
-        *summed(-2),
-    )
-    yield any_of(
-        "The columns have been added up, as if all inputs moved at once. Each column needs a "
-        "direction of its own, with a single 1 in it.",
-        *summed(-1),
-        summed(-1)[-1].swapaxes(-1, -2),
-    )
-    yield any_of("Every entry has the wrong sign.", -jacobian)
-    yield Mistake(
-        "The numbers are right, but there is an extra axis of length 1. A pullback returns a "
-        "tuple, and stacking tuples adds an axis: take item 0 of each first.",
-        when=lambda got: (
-            got.ndim == jacobian.ndim + 1
-            and not first_difference(np.squeeze(got), jacobian.squeeze(), tolerance)
-        ),
-    )
-    yield any_of(
-        "The numbers are those of the transpose, poured into the right shape. `reshape` does "
-        "not swap axes; `.T` does.",
-        jacobian.swapaxes(-1, -2).reshape(jacobian.shape),
-    )
-    if jacobian.ndim == 3:
-        batch, outputs, inputs = jacobian.shape
-        yield Mistake(
-            "This is the Jacobian of the whole batch, with a block for every pair of examples. "
-            "Differentiate the function of one example, and map that over the batch.",
-            when=lambda got: got.shape == (batch, outputs, batch, inputs),
-        )
-        yield any_of(
-            "The numbers are right, but the batch axis is not the first.",
-            np.moveaxis(jacobian, 0, 1),
-            np.moveaxis(jacobian, 0, 2),
-        )
-        yield any_of(
-            "The examples have been added up or averaged. Each keeps a Jacobian of its own.",
-            jacobian.sum(0),
-            jacobian.mean(0),
-        )
-    yield Mistake(
-        "Some entries are NaN or infinite. Look for a division by zero, or for a root or a "
-        "logarithm at zero, even in a branch that `jnp.where` does not choose.",
-        when=lambda got: not _finite(got),
-    )
 
 
 def finite_gradient(answer: Callable[..., Any], /, *args: Any, argnum: int = 0) -> Result:

@@ -39,7 +39,11 @@ EXTRA_ROOT = (
 UNSCALED = (
     "`jax.random.normal` has a standard deviation of 1. Multiply its numbers by the one you want."
 )
-SHIFTED = "A number was added to the draws. To change their spread, multiply them."
+DIVIDED = "The numbers were divided by the standard deviation. Multiply them by it."
+SHIFTED = (
+    "The numbers are normal, but lie around the wrong value. Is something added to the draws? To "
+    "change their spread, multiply them."
+)
 COMPLEMENT = (
     "This is one minus the right share. `jax.random.bernoulli(key, p)` is True with "
     "probability `p`: check what True stands for in your code."
@@ -87,6 +91,7 @@ def is_normal(
             spread_of(std**2, VARIANCE_FOR_DEVIATION),
             spread_of(math.sqrt(std), EXTRA_ROOT),
             spread_of(1.0, UNSCALED),
+            spread_of(1 / std, DIVIDED),
         ]
     else:
         problem = detail = f"The distribution of {name} is not normal, though its spread is right."

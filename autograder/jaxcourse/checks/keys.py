@@ -4,7 +4,6 @@ Only results are judged, over many keys, so every sound way of making new keys p
 """
 
 import functools
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,21 +18,22 @@ from jaxcourse.checks._core.compare import EXACT, first_difference
 from jaxcourse.checks._core.describe import is_array, is_key, kind_of
 from jaxcourse.checks._core.failures import Failure, Mistake
 from jaxcourse.checks._core.inputs import array, snapshot
+from jaxcourse.checks._core.remarks import remark
+from jaxcourse.checks._probes.dependence import corner, dependent_pairs
+from jaxcourse.checks._probes.key_uses import draws_from_a_parent
 from jaxcourse.checks.distributions import FALSE_ALARM
 
 # A sound leaf looks fixed only if all keys give it one value. If its likeliest value has a chance
 # of 0.8 or less, that happens with a chance below 0.8 ** 127, which is 5e-13.
 KEY_COUNT = 128
-# How many entries of each leaf are compared with each other.
-CORNER_SIZE = 64
 
 HIDDEN_STATE = (
     "Something besides the key decides the result, such as `np.random`, `random` or a global "
     "key that changes. Draw every number with `jax.random`, from the key that was passed in."
 )
 IGNORED_KEY = (
-    "The key argument is ignored. Do not make a key from a fixed seed or use a global one: "
-    "every draw must come from the key that was passed in, or from a key split from it."
+    "The key argument is ignored. Is there a fixed seed, a global key, or a draw that never "
+    "reaches the result? Every draw must come from the key that was passed in, or from a child."
 )
 REUSED_KEY = (
     "One key was used for two draws. A key gives the same numbers every time, even for another "
@@ -42,6 +42,10 @@ REUSED_KEY = (
 SHARED_DRAW = (
     "One random number serves several entries. Draw with the full shape, so that nothing is "
     "broadcast, and never draw twice from one key."
+)
+DRAWN_AND_SPLIT = (
+    "This code draws from a key, and also makes new keys from it. That costs no marks, but it "
+    "breaks the rule to use each key once. Split first, and draw only from the children."
 )
 
 
@@ -66,13 +70,13 @@ class Draws:
 
     def independent(self, *mistakes: Mistake) -> "Draws":
         """Require that no two entries, in one leaf or in two, come from one random number."""
-        leaves = {path: _corner(rows) for path, rows in _by_path(self.value).items()}
+        leaves = {path: corner(rows) for path, rows in _by_path(self.value).items()}
         leaves = {path: rows for path, rows in leaves.items() if _varies(rows)}
         if not leaves:
             return self
         columns = np.concatenate(list(leaves.values()), axis=1)
         owners = np.repeat(list(leaves), [rows.shape[1] for rows in leaves.values()])
-        pairs = _dependent_pairs(columns)
+        pairs = dependent_pairs(columns, FALSE_ALARM)
         if not len(pairs):
             return self
         across = pairs[owners[pairs[:, 0]] != owners[pairs[:, 1]]]
@@ -104,7 +108,8 @@ def over_keys(
     """Call `answer(key, *args)` with many keys, and require that the key decides the result.
 
     One key must give one result, and every leaf must change with the key, but for those that
-    hold one value throughout, such as a bias of zeros.
+    hold one value throughout, such as a bias of zeros. A typed key that is both drawn from and
+    split gets a remark.
     """
     keys, batch = _many_keys(seed, legacy)
     first = _in_numpy(call(answer, keys[0], *args).value)
@@ -126,6 +131,8 @@ def over_keys(
     if stacked is None:
         stacked = _one_by_one(draw, keys)
     _require_change(_by_path(stacked))
+    if not legacy and draws_from_a_parent(draw, keys[0]):
+        remark(DRAWN_AND_SPLIT)
     return Draws(stacked)
 
 
@@ -164,41 +171,6 @@ def _require_change(leaves: dict[str, np.ndarray]) -> None:
     for path, rows in fixed.items():
         if len(np.unique(rows)) > 1:
             raise Failure(f"Different keys all gave the same {path}.", cause=IGNORED_KEY)
-
-
-def _dependent_pairs(columns: np.ndarray) -> np.ndarray:
-    """The pairs of columns that are high for the same keys too often, or too seldom, for chance.
-
-    Say one column is high for a of n keys and another for b. If they are independent, then
-    whatever their distributions, both are high for exactly c keys with the hypergeometric chance
-    C(a, c) C(n - a, b - c) / C(n, b). There are at most n + 1 values of c, so one with a chance
-    below p turns up with a chance below (n + 1) p. With p = FALSE_ALARM / ((n + 1) * pairs), a
-    sound function has any such pair with a chance below FALSE_ALARM. For 500 columns p is 6e-17,
-    and two columns from one key have 1 / C(128, 64), which is 4e-38.
-    """
-    n, width = columns.shape
-    median = np.median(columns, axis=0)
-    # Where most values equal the largest, as in a mask, nothing lies above the median.
-    high = np.where((columns > median).any(axis=0), columns > median, columns >= median)
-    both = high.T.astype(int) @ high.astype(int)
-    a, b = np.diag(both)[:, None], np.diag(both)[None, :]
-    log_factorial = np.array([math.lgamma(k + 1) for k in range(n + 1)])
-
-    def log_choose(total: Any, chosen: Any) -> np.ndarray:
-        return log_factorial[total] - log_factorial[chosen] - log_factorial[total - chosen]
-
-    log_chance = log_choose(a, both) + log_choose(n - a, b - both) - log_choose(n, b)
-    limit = FALSE_ALARM / ((n + 1) * max(1, math.comb(width, 2)))
-    return np.argwhere(np.triu(log_chance < math.log(limit), k=1))
-
-
-def _corner(rows: np.ndarray) -> np.ndarray:
-    """The first entries along every axis: draws from one key start alike, whatever their shapes."""
-    if rows[0].size > CORNER_SIZE:
-        long_axes = sum(length > 1 for length in rows.shape[1:])
-        side = max(2, round(CORNER_SIZE ** (1 / long_axes)))
-        rows = rows[(slice(None), *[slice(side)] * (rows.ndim - 1))]
-    return np.nan_to_num(rows.reshape(len(rows), -1).astype(np.float64))
 
 
 def _varies(rows: np.ndarray) -> bool:

@@ -115,7 +115,7 @@ def test_the_draws_are_those_of_plain_calls(function):
 def test_only_the_grader_draws_for_all_keys_at_once(place):
     calls = []
     over_keys(lambda key: calls.append(1) or normal(key))
-    assert len(calls) == (3 if place == "in the grader" else keys.KEY_COUNT + 2)
+    assert len(calls) == (4 if place == "in the grader" else keys.KEY_COUNT + 3)
 
 
 def test_an_answer_that_compiles_in_every_call_is_not_called_for_every_key():

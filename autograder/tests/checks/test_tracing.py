@@ -7,7 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxcourse.checks import Failure, array, sample
+from jaxcourse.checks import Failure, array, check, sample
+from jaxcourse.checks._probes import traces as trace_probe
 from jaxcourse.checks.tracing import CAUSES, no_python_loop, watch_traces
 
 X = array([1.0, 2.0, 3.0])
@@ -172,3 +173,25 @@ def test_the_length_may_be_a_static_argument():
 
     with pytest.raises(Failure, match="unrolled"):
         no_python_loop(power, lambda n: (X, n), static=[1])
+
+
+@pytest.mark.parametrize("change", ["renames the event", "drops the listeners"])
+def test_an_answer_is_not_blamed_when_jax_hides_its_traces(change, monkeypatch, request, capsys):
+    if change == "renames the event":
+        monkeypatch.setattr(trace_probe, "_TRACE_EVENT", "/jax/an/older/name")
+    else:
+        monkeypatch.delattr(jax.monitoring, "register_scalar_listener")
+    trace_probe.can_record.cache_clear()
+    request.addfinalizer(trace_probe.can_record.cache_clear)
+
+    @check("identity", "is compiled once")
+    def _():
+        with watch_traces() as traces:
+            jax.jit(identity)(X)
+        traces.at_least_once().at_most(1)
+
+    assert "no fault of your code" in " ".join(capsys.readouterr().out.split())
+
+
+def test_the_installed_jax_shows_its_traces():
+    assert trace_probe.can_record()

@@ -2,13 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from enum import StrEnum
+from typing import Any
 
 import jax
 
 from jaxcourse.checks._core.describe import shorten, show
 
-Aspect = Literal["function", "weak type", "dtype", "structure", "static value", "shape"]
+
+class Aspect(StrEnum):
+    FUNCTION = "function"
+    WEAK_TYPE = "weak type"
+    DTYPE = "dtype"
+    STRUCTURE = "structure"
+    STATIC_VALUE = "static value"
+    SHAPE = "shape"
 
 
 @dataclass(frozen=True)
@@ -21,9 +29,12 @@ class Change:
     after: str = ""
 
     def __str__(self) -> str:
-        if self.aspect == "function":
+        if self.aspect is Aspect.FUNCTION:
             return f"`{self.where}` was a new function" if self.where else "the function was new"
         return f"the {self.aspect} of `{self.where}` changed"
+
+
+NEW_FUNCTION = Change(Aspect.FUNCTION)
 
 
 @dataclass(frozen=True)
@@ -58,7 +69,7 @@ def changes(before: Mapping[str, Signature], after: Mapping[str, Signature]) -> 
         if name in after
         for change in _argument_changes(name, before[name], after[name])
     ]
-    return found or [Change("function")]
+    return found or [NEW_FUNCTION]
 
 
 def _abstract(leaf: Any) -> Any:
@@ -76,15 +87,15 @@ def _argument_changes(name: str, before: Signature, after: Signature) -> Iterato
         where = name + path
         if not (isinstance(old, _Traced) and isinstance(new, _Traced)):
             if not _equal(old, new):
-                aspect: Aspect = "function" if callable(new) else "static value"
+                aspect = Aspect.FUNCTION if callable(new) else Aspect.STATIC_VALUE
                 yield Change(aspect, where, show(old), show(new))
         elif old.shape != new.shape:
-            yield Change("shape", where, str(old.shape), str(new.shape))
+            yield Change(Aspect.SHAPE, where, str(old.shape), str(new.shape))
         elif old.dtype != new.dtype:
-            yield Change("dtype", where, old.dtype, new.dtype)
+            yield Change(Aspect.DTYPE, where, old.dtype, new.dtype)
         elif old.weak != new.weak:
             strength = {True: "weak", False: "not weak"}
-            yield Change("weak type", where, strength[old.weak], strength[new.weak])
+            yield Change(Aspect.WEAK_TYPE, where, strength[old.weak], strength[new.weak])
 
 
 def _structure_change(name: str, before: Any, after: Any) -> Change:
@@ -97,8 +108,8 @@ def _structure_change(name: str, before: Any, after: Any) -> Change:
                 if old_child != new_child:
                     return _structure_change(name, old_child, new_child)
         elif not issubclass(old[0], dict | tuple):
-            return Change("static value", name, show(old[1]), show(new[1]))
-    return Change("structure", name, shorten(str(before), 80), shorten(str(after), 80))
+            return Change(Aspect.STATIC_VALUE, name, show(old[1]), show(new[1]))
+    return Change(Aspect.STRUCTURE, name, shorten(str(before), 80), shorten(str(after), 80))
 
 
 def _equal(old: Any, new: Any) -> bool:

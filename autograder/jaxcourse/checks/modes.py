@@ -27,7 +27,8 @@ def uses_mode(
     require(
         differentiated,
         "The function that was passed in is never differentiated by JAX.",
-        cause=f"The statement asks for {mode} mode. Finite differences only come close to it.",
+        cause=f"The statement asks for {mode} mode. Are these finite differences, which only "
+        "come close to it?",
     )
     events, finished = _with_reverse_mode_only(answer, f, args)
     went_back = "back" in events

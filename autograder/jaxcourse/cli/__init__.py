@@ -27,11 +27,12 @@ COMMANDS: dict[str, list[Any]] = {
         classroom.mark,
         classroom.report,
     ],
-    "Writing": [authoring.build, authoring.verify],
+    "Writing": [authoring.new, authoring.build, authoring.verify],
 }
 for panel, commands in COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+export.app.command()(authoring.site)
 app.add_typer(export.app, name="export", rich_help_panel="Teaching")
 
 

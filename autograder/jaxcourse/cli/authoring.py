@@ -23,9 +23,7 @@ def build(
     from jaxcourse.classroom.rebuild import rebuild
     from jaxcourse.notebooks.master import Master
 
-    course = Course.around(Path.cwd())
-    if course is None:
-        raise CourseError("Run this in a class folder or a checkout: there is no source/ here.")
+    course = _course_with_source()
     stale = False
     for name in [module] if module else course.modules():
         if check:
@@ -74,3 +72,29 @@ def verify(
             for line in proof.problems + proof.advice:
                 say(f"- {line}", indent=2)
     raise typer.Exit(int(failed))
+
+
+def new(module: Annotated[str, typer.Argument(help="Its name for ever, such as 16_mine.")]) -> None:
+    """Start a module of your own: a lesson, a master and known answers that work at once."""
+    from jaxcourse.authoring.scaffold import write_module
+
+    course = _course_with_source()
+    for path in write_module(course, module):
+        say(f"Wrote {path.relative_to(course.root)}")
+    build(module)
+    say(f"Edit them, then run `jaxcourse build {module}` and `jaxcourse verify {module}`.")
+
+
+def site(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")]) -> None:
+    """Write the lessons, run, and the exercise statements as a static site."""
+    from jaxcourse.classroom.exports.site import write_site
+
+    write_site(course_here(), folder, on_running=lambda name: say(f"Running {name}"))
+    say(f"Wrote the site. Open {folder / 'index.html'}")
+
+
+def _course_with_source() -> Course:
+    course = Course.around(Path.cwd())
+    if course is None:
+        raise CourseError("Run this in a class folder or a checkout: there is no source/ here.")
+    return course

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from jaxcourse.authoring.release import write_release
 from jaxcourse.classroom.config import PLUG_INS
+from jaxcourse.classroom.versions import Delivery, course_files
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder
 from jaxcourse.layout import Course
-from jaxcourse.notebooks.files import read_files, write_files
+from jaxcourse.notebooks.files import write_files
 
 CONFIG = '''\
 """This class's nbgrader settings."""
@@ -47,8 +48,8 @@ def make_class_folder(root: Path) -> ClassFolder:
     root.mkdir(parents=True, exist_ok=True)
     # It will hold solutions and marks, perhaps on a machine that students share.
     root.chmod(0o700)
-    for name in ("course", "source", "autograder/answers"):
-        write_files(root / name, read_files(course.root / name))
+    write_files(root, course_files(course))
+    Delivery.installed().write(root)
     (root / "nbgrader_config.py").write_text(CONFIG, encoding="utf-8")
     # nbgrader reads this too. If a slip breaks the file above, it is this grader that still
     # starts, and refuses; nbgrader alone would go on and give marks by its defaults.

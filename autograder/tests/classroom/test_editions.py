@@ -4,12 +4,15 @@ import json
 import re
 import zipfile
 
+import nbformat
 import pytest
 from classes import HARD_CODED, editing, master_of
 from commands import install, jaxcourse, run, starts_jupyterlab
 from students import PYTREES, cell, save, worked
 
 from jaxcourse.authoring.leaks import leaks, text_of
+from jaxcourse.authoring.release import write_release
+from jaxcourse.authoring.scaffold import write_module
 from jaxcourse.classroom.exports.editions import write_student_edition
 from jaxcourse.classroom.rebuild import rebuild
 from jaxcourse.errors import CourseError
@@ -52,6 +55,31 @@ def test_chosen_modules_leave_no_broken_link(tmp_path):
         for link in re.findall(r"\]\(([./\w]+\.ipynb)", path.read_text(encoding="utf-8"))
     ]
     assert links and [link for link in links if not link.is_file()] == []
+
+
+@pytest.mark.slow
+def test_an_edition_grows_week_by_week_and_its_index_follows(classroom, tmp_path):
+    def listed():
+        index = nbformat.read(target / "course/index.ipynb", as_version=4)
+        return set(re.findall(r"release/(\w+)/", "".join(each.source for each in index.cells)))
+
+    course, target = Course(classroom), tmp_path / "edition"
+    write_student_edition(course, target, ["01_arrays"])
+    assert listed() == {"01_arrays"}
+    assert "Treat all of a model" not in (target / "course/index.ipynb").read_text()
+
+    (target / "README.md").write_text("Ours")
+    (target / "autograder/jaxcourse/outdated.py").touch()
+    worked_in = Course(target).released("01_arrays")
+    worked_in.write_text(worked_in.read_text().replace("# YOUR CODE HERE", "# My work"))
+    write_module(course, "16_mine")
+    write_release(course, "16_mine")
+    held = write_student_edition(course, target, [PYTREES, "16_mine"])
+    assert listed() == set(held) == {"01_arrays", PYTREES, "16_mine"}
+    assert (target / "README.md").read_text() == "Ours"
+    assert not (target / "autograder/jaxcourse/outdated.py").exists()
+    (kept,) = target.glob("kept/**/*.ipynb")
+    assert "# My work" in kept.read_text() and "# My work" not in worked_in.read_text()
 
 
 def test_a_stale_release_or_a_pasted_solution_is_refused(empty, tmp_path):

@@ -1,18 +1,24 @@
 """Copies of the project that install by themselves: the student edition, and the bare package."""
 
-import re
+import shutil
+from importlib.metadata import version
 from pathlib import Path
-
-import nbformat
 
 from jaxcourse.authoring.leaks import leaks, text_of
 from jaxcourse.authoring.release import is_current
+from jaxcourse.classroom.exports.edition_pages import with_own_modules, without_modules
 from jaxcourse.classroom.folder import require_new_folder
+from jaxcourse.classroom.upgrade import NEW_MARK
+from jaxcourse.classroom.versions import Delivery, digest
 from jaxcourse.errors import CourseError
 from jaxcourse.layout import PACKAGE, Course
 from jaxcourse.notebooks.files import read_files, write_files
+from jaxcourse.notebooks.kinds import is_ordinary
 from jaxcourse.notebooks.master import Master
 
+INDEX = "course/index.ipynb"
+# An update leaves these to the edition's owner.
+OWNERS = ("README.md", ".gitignore")
 README = """\
 # jaxcourse: student edition
 
@@ -46,35 +52,69 @@ def package_files() -> dict[str, bytes]:
 
 
 def write_student_edition(course: Course, target: Path, modules: list[str]) -> list[str]:
-    """Lessons and released assignments. Returns the modules, all of them if none were chosen."""
-    require_new_folder(target)
-    masters = [Master.load(course, module) for module in modules or course.modules()]
-    left_out = set(course.modules()) - {master.module for master in masters}
+    """Lessons and released assignments. Returns the modules, all of them if none were chosen.
+
+    An existing edition keeps the modules that it has, and all of them are brought up to date.
+    """
+    is_edition = (target / "autograder/jaxcourse").is_dir() and not Course(target).has_solutions
+    if not is_edition:
+        require_new_folder(target)
+    elif target.resolve() == course.root.resolve():
+        raise CourseError(
+            "An edition is updated from a class folder or a checkout, not from itself."
+        )
+    for module in modules:
+        course.notebooks(module)
+    held = {*(modules or course.modules()), *Course(target).modules()}
+    chosen = [module for module in course.modules() if module in held]
+    files = _course_files(
+        course, chosen, set(Course.installed().modules() + course.modules()) - held
+    )
+
+    ours = package_files() | {".gitignore": b".venv/\n.jaxcourse/\nkept/\n"}
+    if is_edition:
+        _keep_changed_notebooks(target, files)
+        shutil.rmtree(target / "autograder/jaxcourse")
+        ours = {n: data for n, data in ours.items() if n not in OWNERS or not (target / n).exists()}
+    write_files(target, files | ours)
+    Delivery(version("jaxcourse"), {n: digest(n, data) for n, data in files.items()}).write(target)
+    return sorted(held)
+
+
+def _course_files(course: Course, modules: list[str], left_out: set[str]) -> dict[str, bytes]:
     files = {
         f"course/{name}": content
         for name, content in read_files(course.root / "course").items()
-        if Path(name).stem not in left_out
+        if Path(name).stem not in left_out and not Path(name).stem.endswith(NEW_MARK)
     }
-    for master in masters:
-        if course.has_solutions and not is_current(course, master.module):
-            raise CourseError(f"release/{master.module} is out of date. Run `jaxcourse build`.")
-        released = read_files(course.root / "release" / master.module)
-        files |= {f"release/{master.module}/{name}": data for name, data in released.items()}
     for name in files:
-        if left_out and name.startswith("course/") and name.endswith(".ipynb"):
-            files[name] = _without_links_to(left_out, files[name])
-    for master in masters if course.has_solutions else []:
-        for name, content in files.items():
-            if name.startswith("release/") and (found := leaks(master, text_of(name, content))):
-                raise CourseError(f"{name} shows {found[0]}. Nothing was written.")
-    write_files(target, files | package_files() | {".gitignore": b".venv/\n.jaxcourse/\n"})
-    return [master.module for master in masters]
+        if left_out and name.endswith(".ipynb"):
+            files[name] = without_modules(files[name], left_out, drop_rows=name == INDEX)
+    for module in modules:
+        released = read_files(course.root / "release" / module)
+        if course.has_solutions:
+            _require_fit_to_release(course, module, released)
+        files |= {f"release/{module}/{name}": data for name, data in released.items()}
+    if INDEX in files:
+        files[INDEX] = with_own_modules(files[INDEX], modules, set(files))
+    return files
 
 
-def _without_links_to(modules: set[str], content: bytes) -> bytes:
-    link = re.compile(rf"\[([^\]]+)\]\([./\w]*(?:{'|'.join(map(re.escape, modules))})[^)]*\)")
-    notebook = nbformat.reads(content.decode(), as_version=4)
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cell.source = link.sub(r"\1", cell.source)
-    return nbformat.writes(notebook).encode()
+def _require_fit_to_release(course: Course, module: str, released: dict[str, bytes]) -> None:
+    if not is_current(course, module):
+        raise CourseError(f"release/{module} is out of date. Run `jaxcourse build`.")
+    if not is_ordinary(course, module):
+        master = Master.load(course, module)
+        for name, content in released.items():
+            if found := leaks(master, text_of(name, content)):
+                raise CourseError(f"release/{module}/{name} shows {found[0]}. Nothing was written.")
+
+
+def _keep_changed_notebooks(target: Path, files: dict[str, bytes]) -> None:
+    """Someone may have worked in the edition itself. Git does not see `kept/`."""
+    written = Delivery.of(target).files
+    for name, content in files.items():
+        if name.endswith(".ipynb") and (target / name).is_file():
+            there = (target / name).read_bytes()
+            if (found := digest(name, there)) not in (written.get(name), digest(name, content)):
+                write_files(target / "kept" / found, {name: there})

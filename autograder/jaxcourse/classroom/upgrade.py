@@ -1,0 +1,135 @@
+"""Bring a class folder to the installed course.
+
+Every step can be repeated, and the folder's version is written last. So an upgrade that was
+killed is finished by running it again.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from packaging.version import Version
+from sqlalchemy import make_url
+
+from jaxcourse.classroom.rebuild import rebuild
+from jaxcourse.classroom.versions import Delivery, course_files, digest
+from jaxcourse.errors import CourseError
+from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.layout import Course
+from jaxcourse.notebooks.files import write_whole
+
+NEW_MARK = ".new"
+
+
+@dataclass
+class Plan:
+    """`added` and `renewed` name assignments and pages. `beside` maps edited files to new ones."""
+
+    old: Delivery
+    new: Delivery
+    writes: dict[str, bytes] = field(default_factory=dict)
+    added: list[str] = field(default_factory=list)
+    renewed: list[str] = field(default_factory=list)
+    beside: dict[str, str] = field(default_factory=dict)
+    gradebook: Path | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return self.old == self.new
+
+    @property
+    def backup(self) -> Path | None:
+        name = f"before-{self.new.version}"
+        return self.gradebook and self.gradebook.with_stem(f"{self.gradebook.stem}-{name}")
+
+    def describe(self) -> Iterator[str]:
+        yield f"This folder goes from {self.old.version} to {self.new.version}."
+        if self.backup:
+            yield f"The gradebook is copied to {self.backup.name}."
+        else:
+            yield "The gradebook is no file, so it is not copied. Back it up yourself."
+        if self.added:
+            yield f"Added: {', '.join(self.added)}."
+        if self.renewed:
+            yield f"Renewed, since you have not edited them: {', '.join(self.renewed)}."
+            yield (
+                "Marks and comments stay. Work on a renewed assignment is out of date until you "
+                "grade it again, and a stricter test may then lower a mark."
+            )
+        for name, new_name in self.beside.items():
+            yield f"Left as it is: {name}. The new version goes to {new_name}."
+
+
+def plan_upgrade(folder: ClassFolder) -> Plan:
+    course = Course.installed()
+    if not course.has_solutions:
+        raise CourseError("An upgrade needs the full edition: this one has no source/.")
+    if not folder.course.is_class:
+        raise CourseError("This is a checkout, which git keeps current. Upgrade a class folder.")
+    plan = Plan(Delivery.of(folder.root), Delivery.installed(), gradebook=_gradebook_file(folder))
+    if Version(plan.old.version) > Version(plan.new.version):
+        raise CourseError(
+            f"This folder is from jaxcourse {plan.old.version}, but {plan.new.version} is "
+            "installed. Install the newer one."
+        )
+    units: dict[str, dict[str, bytes]] = {}
+    for name, content in course_files(course).items():
+        units.setdefault(_unit_of(name), {})[name] = content
+    for unit, files in units.items():
+        _plan_unit(plan, folder.root, unit, files)
+    return plan
+
+
+def _unit_of(name: str) -> str:
+    """A master, its known answers and its records fit only each other, so they change together."""
+    path = PurePosixPath(name)
+    return {"source": path.parts[1], "autograder": path.stem}.get(path.parts[0], name)
+
+
+def _plan_unit(plan: Plan, root: Path, unit: str, files: dict[str, bytes]) -> None:
+    old, new = plan.old.files, plan.new.files
+    here = {n: digest(n, (root / n).read_bytes()) for n in files if (root / n).is_file()}
+    notebooks = [name for name in files if name.endswith(".ipynb")]
+    removed = any(name in old and name not in here for name in notebooks)
+    if removed or all(old.get(name) == new[name] for name in files):
+        return
+    # `build` writes the records, so a change in them is no edit.
+    written = [name for name in files if not name.endswith(".json")]
+    if all(here[name] in (old.get(name), new[name]) for name in written if name in here):
+        plan.writes |= files
+        (plan.renewed if old.keys() & files else plan.added).append(unit)
+        return
+    for name in written:
+        path = PurePosixPath(name)
+        # Whatever lies in source/MODULE is released, so a master goes next to that folder.
+        place = PurePosixPath("source") if path.parts[0] == "source" else path.parent
+        plan.beside[name] = str(place / f"{path.stem}{NEW_MARK}{path.suffix}")
+        plan.writes[plan.beside[name]] = files[name]
+
+
+def carry_out(folder: ClassFolder, plan: Plan) -> None:
+    if plan.gradebook and plan.backup and not plan.backup.exists():
+        _copy_database(plan.gradebook, plan.backup)
+    for name, content in plan.writes.items():
+        write_whole(folder.root / name, content)
+    for module in Course.installed().modules():
+        if module in plan.added + plan.renewed:
+            rebuild(folder, module)
+    plan.new.write(folder.root)
+
+
+def _gradebook_file(folder: ClassFolder) -> Path | None:
+    url = make_url(folder.coursedir.db_url)
+    is_file = url.get_backend_name() == "sqlite" and url.database
+    return folder.root / str(url.database) if is_file else None
+
+
+def _copy_database(source: Path, target: Path) -> None:
+    """SQLite's own backup is whole also while Formgrader writes."""
+    unfinished = target.with_name(f".{target.name}")
+    unfinished.unlink(missing_ok=True)
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(unfinished)) as copy:
+        old.backup(copy)
+    unfinished.replace(target)

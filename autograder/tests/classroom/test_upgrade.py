@@ -1,0 +1,93 @@
+"""`jaxcourse upgrade`, on a class folder of release 0.1.0."""
+
+import shutil
+
+import nbformat
+import pytest
+from classes import NOTEBOOK, QUESTION
+from nbgrader.api import Gradebook
+from samples import COMMENT, EARNED, MANUAL_MARK, unpack
+from students import PYTREES, cell
+
+from jaxcourse.classroom import upgrade
+from jaxcourse.classroom.upgrade import carry_out, plan_upgrade
+from jaxcourse.classroom.versions import Delivery
+from jaxcourse.errors import CourseError
+from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.layout import Course
+from jaxcourse.notebooks.files import read_files
+
+INSTALLED = Course.installed()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return ClassFolder(unpack("class", tmp_path))
+
+
+def edit(path, change):
+    notebook = nbformat.read(path, as_version=4)
+    change(notebook)
+    nbformat.write(notebook, path)
+
+
+def test_the_plan_tells_edits_from_a_mere_run_and_changes_nothing(folder):
+    course = folder.course
+    edit(course.master("01_arrays"), lambda n: cell(n, "setup").update(execution_count=3))
+    edit(course.master("03_flatten"), lambda n: n.cells[0].update(source="# Ours"))
+    edit(course.lesson("04_purity"), lambda n: n.cells.pop())
+    course.answers("05_random").write_text("# Ours")
+    shutil.rmtree(course.master("07_shapes").parent)
+    before = read_files(folder.root)
+    plan = plan_upgrade(folder)
+    assert {"01_arrays", PYTREES, "04_purity", "course/index.ipynb"} <= set(plan.renewed)
+    assert not {"03_flatten", "05_random", "07_shapes"} & {*plan.renewed, *plan.added}
+    assert set(INSTALLED.modules()[9:]) <= set(plan.added)
+    assert set(plan.beside.values()) == {
+        "course/04_purity.new.ipynb",
+        *(f"source/{module}_assignment.new.ipynb" for module in ("03_flatten", "05_random")),
+        *(f"autograder/answers/{module}.new.py" for module in ("03_flatten", "05_random")),
+    }
+    assert not plan.beside.keys() & plan.writes.keys()
+    assert read_files(folder.root) == before
+
+
+@pytest.mark.slow
+def test_an_upgrade_that_is_cut_short_is_finished_and_loses_nothing(folder, monkeypatch):
+    edit(folder.course.master("03_flatten"), lambda n: n.cells[0].update(source="# Ours"))
+    ours = folder.course.master("03_flatten").read_bytes()
+    written = []
+
+    def dying(path, content, write=upgrade.write_whole):
+        if path == folder.course.answers(PYTREES):
+            raise KeyboardInterrupt
+        written.append(write(path, content))
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(upgrade, "write_whole", dying)
+        carry_out(folder, plan_upgrade(folder))
+    plan = plan_upgrade(folder)
+    assert written and PYTREES in plan.renewed
+    carry_out(folder, plan)
+
+    assert plan_upgrade(folder).is_empty
+    assert folder.course.modules() == INSTALLED.modules()
+    assert folder.course.master("03_flatten").read_bytes() == ours
+    for module in (PYTREES, INSTALLED.modules()[-1]):
+        released = f"release/{module}"
+        assert read_files(folder.root / released) == read_files(INSTALLED.root / released)
+    for database in (plan.gradebook, plan.backup):
+        with Gradebook(f"sqlite:///{database}", "jaxcourse") as gradebook:
+            score = gradebook.find_submission(PYTREES, "student-1").score
+            comment = gradebook.find_comment(QUESTION, NOTEBOOK, PYTREES, "student-1").comment
+        assert (score, comment) == (sum(EARNED.values()) + MANUAL_MARK, COMMENT)
+
+
+def test_a_folder_from_a_newer_version_is_refused(folder):
+    Delivery("99.0", {}).write(folder.root)
+    with pytest.raises(CourseError, match="from jaxcourse 99.0"):
+        plan_upgrade(folder)
+
+
+def test_a_new_folder_needs_none(classroom):
+    assert plan_upgrade(ClassFolder(classroom)).is_empty

@@ -40,7 +40,8 @@ def _still(reference: str, models: dict[str, Any]) -> str:
     if isinstance(state.get("index"), int):
         value = state["_options_labels"][state["index"]]
     shown = f"{value:.4g}" if isinstance(value, float) else str(value)
-    return f'<span class="control">{escape(state.get("description", ""))} <b>{escape(shown)}</b></span>'
+    label = escape(state.get("description", ""))
+    return f'<span class="control">{label} <b>{escape(shown)}</b></span>'
 
 
 def _output(output: dict[str, Any]) -> str:

@@ -16,7 +16,7 @@ from jaxcourse.errors import CourseError
 from jaxcourse.grading.settings import load_config
 from jaxcourse.layout import Course
 from jaxcourse.notebooks.files import read_files
-from jaxcourse.notebooks.master import Master
+from jaxcourse.notebooks.kinds import own_master
 
 
 class _Errors(logging.Handler):
@@ -43,7 +43,7 @@ def convert(converter: type[BaseConverter], config: Config, purpose: str) -> Non
 @contextmanager
 def generated(course: Course, module: str, db_url: str | None = None) -> Iterator[Path]:
     """A scratch folder with the module's release. With `db_url`, that gradebook is seeded too."""
-    Master.load(course, module)
+    own_master(course, module)
     with tempfile.TemporaryDirectory() as scratch:
         config = (
             load_config(course.root) if (course.root / "nbgrader_config.py").exists() else Config()

@@ -39,7 +39,7 @@ def grant_extension(folder: ClassFolder, module: str, name: str, days: float) ->
         raise CourseError("--days needs a number.")
     handed_in = folder.students(module)
     student = student_called(folder, name, handed_in)
-    with folder.gradebook() as gradebook:
+    with folder.lock(), folder.gradebook() as gradebook:
         if not known_assignment(gradebook, module):
             raise CourseError(f"Run `jaxcourse build {module}` first: the gradebook lacks it.")
         deadlines = Deadlines(folder, gradebook, module)

@@ -50,17 +50,30 @@ class GeneratingExporter(NotebookExporter):
             refuse(parent, str(error))
 
 
+def require_no_loss(folder: ClassFolder, module: str) -> None:
+    with folder.gradebook() as gradebook:
+        _marked_notebooks(gradebook, module, source_cells(folder, module))
+
+
+def _marked_notebooks(
+    gradebook: Gradebook, module: str, sources: dict[str, Cells]
+) -> list[Notebook]:
+    """Those with submissions. Raises CourseError if `sources` lack what they were marked for."""
+    known = known_assignment(gradebook, module)
+    marked = list(known.notebooks) if known and known.submissions else []
+    if marked and (odd := sorted({notebook.name for notebook in marked} ^ set(sources))):
+        raise CourseError(f"The notebook {odd[0]} was added, removed or renamed. {_LOSS}")
+    for notebook in marked:
+        _refuse_losses(sources[notebook.name], notebook)
+    return marked
+
+
 def _prepare(folder: ClassFolder, module: str, always_try: bool = False) -> list[str]:
     """Make the gradebook ready for nbgrader to generate the assignment again."""
-    sources, remarks = source_cells(folder, module), []
+    sources = source_cells(folder, module)
     with folder.gradebook() as gradebook:
-        known = known_assignment(gradebook, module)
-        marked = list(known.notebooks) if known and known.submissions else []
-        if marked and (odd := sorted({notebook.name for notebook in marked} ^ set(sources))):
-            raise CourseError(f"The notebook {odd[0]} was added, removed or renamed. {_LOSS}")
-        for notebook in marked:
-            _refuse_losses(sources[notebook.name], notebook)
-            remarks += _unscaled_marks(sources[notebook.name], notebook)
+        marked = _marked_notebooks(gradebook, module, sources)
+        remarks = [line for nb in marked for line in _unscaled_marks(sources[nb.name], nb)]
         if marked or always_try:
             # A trial run: a master that nbgrader rejects must not reach the gradebook.
             with generated(folder.course, module):

@@ -142,7 +142,7 @@ def _require_current(
         raise CourseError(f"Out of date: {change} has changed. {regrade}.")
     if entry.stamp.grader != records.stamp.grader:
         return f"Graded by another version of jaxcourse, so it may be out of date. {regrade}."
-    return ""
+    return records.not_generated if entry.stamp.generated else ""
 
 
 def _by_exercise(records: Records, grades: dict[str, Grade]) -> dict[str, float | None]:

@@ -20,18 +20,22 @@ def build(
     """Record the known mistakes, and regenerate release/ from source/."""
     from jaxcourse.authoring.recording import is_recorded, write_record
     from jaxcourse.authoring.release import is_current, write_release
-    from jaxcourse.classroom.rebuild import rebuild
-    from jaxcourse.notebooks.master import Master
+    from jaxcourse.classroom.rebuild import rebuild, require_no_loss
+    from jaxcourse.notebooks.kinds import own_master
 
     course = _course_with_source()
     stale = False
     for name in [module] if module else course.modules():
+        master = own_master(course, name)
         if check:
-            current = is_current(course, name) and is_recorded(Master.load(course, name))
+            current = is_current(course, name) and (not master or is_recorded(master))
             stale |= not current
             say(f"release/{name} is {'current' if current else 'out of date'}.")
         else:
-            write_record(Master.load(course, name))
+            if course.is_class:
+                require_no_loss(class_folder(), name)
+            if master:
+                write_record(master)
             changed, remarks = (
                 rebuild(class_folder(), name)
                 if course.is_class

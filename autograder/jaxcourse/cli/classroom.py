@@ -88,7 +88,7 @@ def mark(
 
     folder = class_folder()
     student = student_called(folder, student, folder.students(assignment))
-    with folder.gradebook() as gradebook:
+    with folder.lock(), folder.gradebook() as gradebook:
         outcome = Filing(Records(folder, gradebook, assignment)).enter(student, points)
     say(f"{student} has {outcome.after:g} for {assignment}, after any late penalty.")
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import nbformat
+from filelock import BaseFileLock, FileLock
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
@@ -66,6 +67,10 @@ class ClassFolder:
             with suppress(OSError, ValueError, AttributeError):
                 notebooks[path.stem] = nbformat.v4.to_notebook(json.loads(path.read_bytes()))
         return notebooks
+
+    def lock(self) -> BaseFileLock:
+        """Held while one student's marks are filed, since assistants may grade at one time."""
+        return FileLock(self.root / ".marks.lock", mode=0o660)
 
     def share(self, path: Path) -> None:
         """With `groupshared`, open `path` to the group, with all in it and the way to it."""

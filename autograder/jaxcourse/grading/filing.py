@@ -5,7 +5,7 @@ afterwards. So wherever a run is killed, the next one sees what is left to do.
 """
 
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -15,6 +15,7 @@ from jaxcourse.errors import CourseError
 from jaxcourse.grading.deadlines import Deadlines
 from jaxcourse.grading.intake.submission import BOOKKEEPING
 from jaxcourse.grading.ledger import Entry, write_entry
+from jaxcourse.grading.outcome import Outcome
 from jaxcourse.grading.records import Records
 from jaxcourse.grading.scoring.gradebook import (
     Executed,
@@ -23,43 +24,8 @@ from jaxcourse.grading.scoring.gradebook import (
     save_marks,
     withdraw_marks,
 )
-from jaxcourse.grading.scoring.marks import Marks
 from jaxcourse.grading.stamps import work_in
 from jaxcourse.notebooks.files import write_files
-
-
-@dataclass
-class Outcome:
-    """Either automatic `marks`, or the `problem` that kept the submission from being graded.
-
-    `before` and `after` are the gradebook's totals, with manual marks and late penalties.
-    `returned` names the cells whose manual marks were for other text.
-    """
-
-    student: str
-    marks: Marks | None = None
-    problem: str | None = None
-    unchanged: bool = False
-    warning: str | None = None
-    before: float | None = None
-    after: float | None = None
-    returned: list[str] = field(default_factory=list)
-    by_hand: bool = False
-
-    @property
-    def has_no_mark(self) -> bool:
-        return bool(self.problem) and not self.by_hand
-
-    @property
-    def change(self) -> str | None:
-        if self.before is None or self.before == self.after:
-            return None
-        return f"{self.before:g} -> {'no mark' if self.after is None else format(self.after, 'g')}"
-
-    @property
-    def to_mark_again(self) -> str | None:
-        cells = ", ".join(self.returned)
-        return f"The work changed after it was marked by hand: {cells}" if cells else None
 
 
 class Filing:
@@ -107,7 +73,10 @@ class Filing:
         cells = cells_of(self.gradebook.update_or_create_submission(self.module, student))
         entry.marking.follow(cells, self.records.texts(executed), entry.work != work)
         save_marks(cells, executed, entry.marking, self.records.behind)
-        entry.work, entry.stamp, entry.problem = work, self.records.stamp, ""
+        stamp = self.records.stamp
+        if any("exercises" in notebook.metadata.jaxcourse for notebook in executed.values()):
+            stamp = replace(stamp, generated=None)
+        entry.work, entry.stamp, entry.problem = work, stamp, ""
         entry.marking.entered = None
         self._commit(student, entry)
         ready.rename(target)
@@ -167,13 +136,16 @@ class Filing:
     def _settled(self, outcome: Outcome) -> Outcome:
         self.deadlines.settle(outcome.student)
         outcome.after = self._total(outcome.student)
+        stamp = self.records.entry(outcome.student).stamp
+        outcome.warning = self.records.not_generated if stamp and stamp.generated else None
         return outcome
 
     def _total(self, student: str) -> float | None:
         submission = self.records.submission(student)
         grades = [g for nb in submission.notebooks for g in nb.grades] if submission else []
         is_graded = any(grade.auto_score is not None for grade in grades)
-        if not submission or not (is_graded or all(g.manual_score is not None for g in grades)):
+        is_marked = grades and all(grade.manual_score is not None for grade in grades)
+        if not submission or not (is_graded or is_marked):
             return None
         return round(max(0, submission.score - submission.late_submission_penalty), 6)
 

@@ -13,7 +13,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder
 from jaxcourse.grading.deadlines import Deadlines
-from jaxcourse.grading.filing import Outcome
+from jaxcourse.grading.outcome import Outcome
 from jaxcourse.grading.settings import load_config
 from jaxcourse.grading.whole_class import grade_class
 

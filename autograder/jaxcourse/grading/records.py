@@ -14,7 +14,7 @@ from jaxcourse.grading.scoring.gradebook import Executed, by_key
 from jaxcourse.grading.scoring.manual_marks import Marking
 from jaxcourse.grading.sources import answers_behind, is_marked, require_in_step, source_cells
 from jaxcourse.grading.stamps import Stamp, digest, first_stamp, work_in
-from jaxcourse.notebooks.master import grade_id
+from jaxcourse.notebooks.master import grade_id, role_of
 
 SUMMARY_ID = "grader-summary"
 
@@ -32,7 +32,7 @@ class Records:
         self.folder, self.gradebook, self.module = folder, gradebook, module
         self.sources = source_cells(folder, module)
         require_in_step(gradebook, module, self.sources)
-        self.stamp = Stamp.of(folder, module, self.sources)
+        self.stamp = Stamp.of(folder, gradebook.find_assignment(module), self.sources)
         self.behind = {
             f"{notebook}/{cell}": [f"{notebook}/{answer}" for answer in answers]
             for notebook, cells in self.sources.items()
@@ -49,6 +49,19 @@ class Records:
                 short = name.partition("/")[2] if len(self.sources) == 1 else name
                 exercises.setdefault(short, []).append(key)
         return exercises
+
+    @cached_property
+    def not_generated(self) -> str:
+        """For an ordinary assignment: a remark if a test was edited since the last Generate."""
+        for notebook in self.gradebook.find_assignment(self.module).notebooks:
+            saved = {cell.name: cell.source for cell in notebook.source_cells}
+            for test in (cell for cell in self.sources[notebook.name] if role_of(cell) == "test"):
+                if test.source != saved.get(grade_id(test)) and "AUTOTEST" not in test.source:
+                    return (
+                        f"Out of date: the test {grade_id(test)} ran as it was last generated, not "
+                        f"as it is in source/. Run `jaxcourse build {self.module}`, then grade."
+                    )
+        return ""
 
     def submission(self, student: str) -> SubmittedAssignment | None:
         return submission_of(self.gradebook, self.module, student)
@@ -87,7 +100,7 @@ class Records:
         if not written or name not in self.sources:
             return
         submitted = self.folder.submitted(self.module, student)
-        entry.stamp = replace(self.stamp, limits={}, grader="")
+        entry.stamp = replace(self.stamp, limits={}, grader="", generated=None)
         if written == first_stamp(self.folder, self.module, self.sources[name], submitted):
             entry.work = work_in(submitted)
         elif submitted.is_dir():

@@ -9,9 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from nbgrader import utils
+from nbgrader.api import Assignment
 from nbgrader.converters import Autograde
 
 from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.intake.ordinary import RUN_SETTINGS
 from jaxcourse.grading.intake.submission import BOOKKEEPING, files_in
 from jaxcourse.grading.sources import Cells
 from jaxcourse.layout import RECORD_NAME
@@ -21,14 +23,19 @@ from jaxcourse.notebooks.master import grade_id
 
 @dataclass
 class Stamp:
-    """All the inputs but the submitted files."""
+    """All the inputs but the submitted files.
+
+    `generated` is for an ordinary assignment, whose tests are the gradebook's copies.
+    """
 
     assignment: str
     limits: dict[str, float]
     grader: str
+    generated: str | None = None
 
     @classmethod
-    def of(cls, folder: ClassFolder, module: str, sources: dict[str, Cells]) -> "Stamp":
+    def of(cls, folder: ClassFolder, known: Assignment, sources: dict[str, Cells]) -> "Stamp":
+        module = known.name
         files = _side_files(folder, module)
         # It changes what a failure is told, and no mark.
         files.pop(RECORD_NAME, None)
@@ -37,11 +44,17 @@ class Stamp:
             sorted(files.items()),
             sorted(Autograde(config=folder.config).exclude_overwriting.get(module, [])),
         )
-        return cls(digest(facts), folder.limits.as_dict(), version("jaxcourse"))
+        saved = (cell for notebook in known.notebooks for cell in notebook.source_cells)
+        generated = (
+            sorted((c.notebook.name, c.name, c.source) for c in saved if c.cell_type == "code"),
+            [sorted(_plain(folder.config[name])) for name in RUN_SETTINGS],
+        )
+        limits = folder.limits.as_dict()
+        return cls(digest(facts), limits, version("jaxcourse"), digest(generated))
 
     def change_since(self, earlier: "Stamp") -> str | None:
         """What has changed, in words. A limit that only one of the two knows is no change."""
-        if self.assignment != earlier.assignment:
+        if self.assignment != earlier.assignment or earlier.generated not in (None, self.generated):
             return "the assignment"
         changed = (n for n, value in self.limits.items() if earlier.limits.get(n, value) != value)
         return next((f"Limits.{name}" for name in changed), None)
@@ -72,6 +85,11 @@ def _facts(cells: Cells) -> list[tuple[str | None, str, float | None]]:
         for cell in cells
         if cell.cell_type == "code" or utils.is_solution(cell)
     ]
+
+
+def _plain(settings: dict[str, object]) -> list[tuple[str, object]]:
+    """Those that read the same in every process."""
+    return [(k, v) for k, v in settings.items() if isinstance(v, str | int | float | list)]
 
 
 def _side_files(folder: ClassFolder, module: str) -> dict[str, bytes]:

@@ -10,8 +10,9 @@ from jaxcourse.grading.assignments import Assignment, load_assignment
 from jaxcourse.grading.class_folder import ClassFolder
 from jaxcourse.grading.execution.cluster import Cluster
 from jaxcourse.grading.execution.runner import Runner, sandbox_warning, shared_runner
-from jaxcourse.grading.filing import Filing, Outcome
+from jaxcourse.grading.filing import Filing
 from jaxcourse.grading.intake.submission import Job
+from jaxcourse.grading.outcome import Outcome
 from jaxcourse.grading.records import Records
 from jaxcourse.grading.scoring.gradebook import Executed
 from jaxcourse.grading.stamps import work_in
@@ -75,13 +76,15 @@ def grade_class(
             filing.deadlines.timing(student)
             # Taken first: files that change while they are read are then out of date.
             work = work_in(submitted)
-            if not force and (earlier := filing.unchanged(student, work)):
-                return earlier
-            filing.enrol(student, may_add)
+            with folder.lock():
+                if not force and (earlier := filing.unchanged(student, work)):
+                    return earlier
+                filing.enrol(student, may_add)
             try:
                 own = assignment.jobs(submitted)
             except CourseError as error:
-                return filing.cannot_be_graded(student, work, str(error))
+                with folder.lock():
+                    return filing.cannot_be_graded(student, work, str(error))
             running[workers.submit_all(own)] = student, work, own
             return None
 
@@ -94,8 +97,10 @@ def grade_class(
                     yield _failure(student, error)
                     continue
                 files = {name: data for job in own.values() for name, data in job.files.items()}
-                outcome = filing.graded(student, work, executed, files)
-                outcome.warning = next(filter(None, map(sandbox_warning, executed.values())), None)
+                with folder.lock():
+                    outcome = filing.graded(student, work, executed, files)
+                warnings = (outcome.warning, *map(sandbox_warning, executed.values()))
+                outcome.warning = " ".join(dict.fromkeys(filter(None, warnings))) or None
                 yield outcome
 
         with closing(workers):

@@ -6,9 +6,6 @@ The instructor is root and the student is `nobody`. They share only the exchange
 import os
 import re
 import shutil
-import subprocess
-import sys
-import sysconfig
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +16,7 @@ from journey import ASSIGNMENT, LESSON, follow_link
 from lab import Lab, Server
 from nbgrader.api import Gradebook
 from needs import needs
+from other_users import install_for_everyone
 from playwright.sync_api import expect
 from students import ALONG_AN_AXIS, MIDDLE, PYTREES, checks_of, points
 
@@ -37,45 +35,6 @@ c.CourseDirectory.course_id = "jaxcourse"
 c.Exchange.root = {exchange!r}
 c.Exchange.assignment_dir = {release!r}
 """
-
-
-def link_or_copy(source, target):
-    try:
-        os.link(os.path.realpath(source), target)
-    except OSError:
-        shutil.copy2(source, target)
-
-
-def mirror(source, target, *left_out):
-    """Hard links are quick, but share their files: change nothing that this has made."""
-    ignore = shutil.ignore_patterns(*left_out)
-    shutil.copytree(source, target, ignore=ignore, copy_function=link_or_copy, dirs_exist_ok=True)
-
-
-def install_for_everyone(folder, edition):
-    """This Python and its packages again, since the originals may lie where only root can go.
-
-    Its jaxcourse is the student edition. Returns the variables that select it.
-    """
-    base, prefix = folder / "python", folder / "env"
-    library = Path(sysconfig.get_path("stdlib"))
-    mirror(library, base / library.relative_to(sys.base_prefix), "site-packages", "test")
-    for part in ("bin", "lib"):
-        (base / part).mkdir(exist_ok=True)
-    link_or_copy(sys.executable, base / "bin/python")
-    for shared in Path(sys.base_prefix, "lib").glob("*.so*"):
-        if shared.is_file():
-            link_or_copy(shared, base / "lib" / shared.name)
-    variables = {"PATH": f"{prefix / 'bin'}:{os.defpath}", "LD_LIBRARY_PATH": str(base / "lib")}
-    venv = [base / "bin/python", "-m", "venv", "--without-pip", prefix]
-    subprocess.run(venv, env=variables, check=True)
-
-    [packages] = prefix.glob("lib/*/site-packages")
-    mirror(sysconfig.get_path("purelib"), packages, "*jaxcourse*")
-    (packages / "jaxcourse.pth").write_text(str(edition / "autograder"))
-    for part in ("etc/jupyter", "share/jupyter"):
-        mirror(Path(sys.prefix, part), prefix / part)
-    return variables
 
 
 @contextmanager

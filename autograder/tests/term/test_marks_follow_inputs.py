@@ -2,8 +2,10 @@
 
 import json
 
+import nbformat
 import pytest
-from classes import NOTEBOOK, QUESTION, read_csv
+from classes import NOTEBOOK, QUESTION, read_csv, write_zip
+from masters import answer, graded, question, task, write_master
 from nbformat.v4 import new_code_cell
 from samples import COMMENT, EARNED, MANUAL_MARK, unpack
 from small_class import FIRST, ONLY_VISIBLE, RIGHT, SECOND, WRONG, SmallClass, a_test
@@ -157,6 +159,45 @@ def test_an_unusable_assignment_blocks_no_others_export(term, command):
         ("graded", "3"),
     ]
     assert "cannot be used" in command("export", "marks", FIRST, exit_code=2)
+
+
+@pytest.mark.slow
+def test_an_ordinary_assignment_goes_from_generate_to_the_terms_sheet(term, command):
+    def write(test):
+        cells = [
+            answer("cell-a", "x = 2"),
+            graded("cell-b", test, points=2),
+            task("cell-c", "Tidy"),
+        ]
+        write_master(term.root, "ps1", cells, "one")
+        write_master(term.root, "ps1", [question("cell-d", "Yes.")], "work")
+
+    def upload(text):
+        one, two = (nbformat.read(term.root / f"release/ps1/{n}.ipynb", 4) for n in ("one", "work"))
+        cell(one, "cell-a").source, cell(two, "cell-d").source = "x = 3", text
+        write_zip(term.root / "in.zip", {"ana_11_50_one.ipynb": one, "ana_11_51_work.ipynb": two})
+        command("collect", "ps1", "in.zip")
+        return command("grade", "ps1")
+
+    write("assert x == 2")
+    assert term.formgrader.generate_assignment("ps1")["success"]
+    assert "0/2" in upload("No.")
+    term.mark("11", 1, "cell-d", week="ps1")
+    with term.folder.gradebook() as gradebook:
+        gradebook.find_grade("cell-c", "one", "ps1", "11").manual_score = 0.5
+        gradebook.db.commit()
+    assert term.scores("ps1") == {"11": "1.5"}
+
+    write("assert x > 1")
+    assert "as it was last generated" in command("grade", "ps1")
+    assert "Out of date" in term.rows("ps1")["11"]["note"]
+    command("build", "ps1")
+    assert term.scores("ps1") == {"11": "not graded"}
+    assert "1.5 -> 3.5" in command("grade", "ps1")
+    assert "marked by hand: cell-d\n" in upload("Yes.")
+    command("export", "marks", "--term", "--by-exercise")
+    row = read_csv(term.root / "term_exercises.csv", "student_id")["11"]
+    assert [row[name] for name in ("one/cell-a", "one/cell-c", "work/cell-d")] == ["2", "0.5", ""]
 
 
 @pytest.mark.slow

@@ -67,21 +67,15 @@ def withdraw_marks(cells: dict[str, Cell]) -> None:
 
 
 def automatic_marks(module: str, executed: Executed) -> Marks:
-    """With exercises only for an assignment in this course's own form."""
-    facts = [notebook.metadata.get("jaxcourse", {}) for notebook in executed.values()]
-    if len(facts) == 1 and facts[0].get("exercises"):
-        return Marks.of(*executed.values())
-    tests = [cell for cell in by_key(executed).values() if role_of(cell) == "test"]
-    flags, notes = (
-        [text for f in facts for text in f.get(kind, [])] for kind in ("flags", "notes")
-    )
+    """Of all the notebooks together."""
+    parts = [Marks.of(nb) for nb in executed.values() if "jaxcourse" in nb.metadata]
     return Marks(
         module,
-        sum(_auto_score(test) or 0 for test in tests),
-        sum(test.metadata.nbgrader.points for test in tests),
-        list(dict.fromkeys([*flags, *notes])),
-        list(dict.fromkeys(flags)),
-        [],
+        sum(part.score for part in parts),
+        sum(part.max_score for part in parts),
+        [note for part in parts for note in part.notes],
+        [flag for part in parts for flag in part.flags],
+        [exercise for part in parts for exercise in part.exercises],
     )
 
 

@@ -44,6 +44,14 @@ STAYS_PUT = (
     "Every step starts from the first point again. Assign the new point to the variable that the "
     "next turn reads."
 )
+NOT_LOSSES = (
+    "The second result holds a whole array for each step. Record the value of `f`, not the point "
+    "or the gradient."
+)
+SHARED_WEIGHTS = (
+    "`vmap` walks along `w`, which all examples share. Give `None` for it in `in_axes`, and 0 for "
+    "`xs` and `ys`."
+)
 BATCH_GRADIENT = (
     "This is one gradient for the whole batch. Keep the examples apart: take no sum or mean over "
     "them, and put `vmap` outside `grad`."
@@ -153,6 +161,11 @@ def without_keepdims(x):
 @wrong("standardize_rows", cause=NO_ROW_AXIS)
 def deviation_without_keepdims(x):
     return centred(x) / x.std(axis=1)
+
+
+@wrong("standardize_rows", cause=NO_ROW_AXIS)
+def axis_added_in_front(x):
+    return (x - x.mean(axis=1)[None]) / x.std(axis=1)[None]
 
 
 @wrong(
@@ -446,6 +459,15 @@ def picks_by_value(scores, column, amount):
 )
 def without_at(scores, column, amount):
     return scores[:, column].add(amount)
+
+
+@wrong(
+    "add_to_column",
+    cause="The mask has one entry for each row. It needs one for each column: `scores.shape[1]` "
+    "of them.",
+)
+def mask_of_rows(scores, column, amount):
+    return scores + amount * (jnp.arange(len(scores)) == column)
 
 
 @wrong("add_to_column", says="slice bounds must be known")
@@ -825,6 +847,15 @@ def keeps_an_axis(predictions, targets):
 
 @wrong(
     "mean_squared_error",
+    cause="With a column, the value is right but it has shape `(1,)`. Take the mean with no "
+    "`axis`, to get a scalar.",
+)
+def mean_along_the_column(predictions, targets):
+    return jnp.mean((predictions.reshape(targets.shape) - targets) ** 2, axis=0)
+
+
+@wrong(
+    "mean_squared_error",
     cause="With a single example, `squeeze` leaves a scalar, which has no length. `.ravel()` "
     "always leaves a vector.",
 )
@@ -939,6 +970,18 @@ def subtracts_squares(f, a, x):
     return value + slope * (x - a) + 0.5 * bend * (x**2 - a**2)
 
 
+@wrong("local_parabola", cause=NOT_THE_SQUARE)
+def last_term_without_brackets(f, a, x):
+    value, slope, bend = derivatives(f, a)
+    return value + slope * (x - a) + 0.5 * bend * x - a**2
+
+
+@wrong("local_parabola", cause=NOT_THE_SQUARE)
+def squares_a_alone(f, a, x):
+    value, slope, bend = derivatives(f, a)
+    return value + slope * (x - a) + 0.5 * bend * (x - a**2)
+
+
 @wrong(
     "local_parabola",
     cause="The last term is half of what it should be. Is the one half squared too, or applied "
@@ -966,6 +1009,21 @@ def slope_twice(f, a, x):
 def starts_from_f_of_x(f, a, x):
     _, slope, bend = derivatives(f, a)
     return f(x) + slope * (x - a) + 0.5 * bend * (x - a) ** 2
+
+
+@wrong(
+    "local_parabola",
+    cause="The first derivative is multiplied by `x`. It needs `x - a`, in brackets.",
+)
+def slope_times_x(f, a, x):
+    value, slope, bend = derivatives(f, a)
+    return value + slope * x + 0.5 * bend * (x - a) ** 2
+
+
+@wrong("local_parabola", cause="The last term has the wrong sign. All three terms are added.")
+def subtracts_the_bend(f, a, x):
+    value, slope, bend = derivatives(f, a)
+    return value + slope * (x - a) - 0.5 * bend * (x - a) ** 2
 
 
 @wrong("local_parabola", cause="The first term, `f(a)`, is missing.")
@@ -1180,6 +1238,23 @@ def restarts_each_turn(f, x, lr, steps):
     return x - lr * jax.grad(f)(x), jnp.full(steps, f(x))
 
 
+@wrong("descend", cause=NOT_LOSSES)
+def records_the_points(f, x, lr, steps):
+    points = path_of(f, x, lr, steps)
+    return points[-1], jnp.stack(points[:-1])
+
+
+@wrong("descend", cause=NOT_LOSSES)
+def records_the_gradients(f, x, lr, steps):
+    points = path_of(f, x, lr, steps)
+    return points[-1], jnp.stack([jax.grad(f)(point) for point in points[:-1]])
+
+
+@wrong("descend", cause="Only the losses are returned. Return the tuple `(x, losses)`.")
+def losses_alone(f, x, lr, steps):
+    return outcome(f, path_of(f, x, lr, steps))[1]
+
+
 @wrong(
     "descend",
     cause="The losses are empty. `jnp.append` returns a new array, and changes nothing: keep its "
@@ -1236,13 +1311,14 @@ def scans(f, x, lr, steps):
     return jax.lax.scan(lambda x, _: (x - lr * jax.grad(f)(x), f(x)), x, length=steps)
 
 
-@wrong(
-    "example_gradients",
-    cause="`vmap` also walks along `w`, which all examples share. Give `None` for it in "
-    "`in_axes`, and 0 for `xs` and `ys`.",
-)
+@wrong("example_gradients", cause=SHARED_WEIGHTS)
 def maps_the_weights(loss, w, xs, ys):
     return jax.vmap(jax.grad(loss))(w, xs, ys)
+
+
+@wrong("example_gradients", cause=SHARED_WEIGHTS)
+def maps_the_weights_alone(loss, w, xs, ys):
+    return jax.vmap(jax.grad(loss), (0, None, None))(w, xs, ys)
 
 
 @wrong(
@@ -1346,7 +1422,8 @@ def examples_last(loss, w, xs, ys):
 
 @wrong(
     "example_gradients",
-    cause="`loss` gets all of `xs` at once. `in_axes` needs 0 for both `xs` and `ys`.",
+    cause="`loss` gets all of `xs` at once, and it takes one example. Put `vmap` around `grad`, "
+    "with 0 in `in_axes` for both `xs` and `ys`.",
 )
 def shares_the_inputs(loss, w, xs, ys):
     return jax.vmap(jax.grad(loss), (None, None, 0))(w, xs, ys)
@@ -1362,8 +1439,8 @@ def first_target_for_all(loss, w, xs, ys):
 
 @wrong(
     "example_gradients",
-    cause="The arguments of `loss` are out of order, so it gives a vector. The order is `w`, `x`, "
-    "`y`.",
+    cause="`loss` gave a vector with an entry for each weight, where `grad` needs a scalar. Are "
+    "its arguments out of order? The order is `w`, `x`, `y`.",
 )
 def targets_before_inputs(loss, w, xs, ys):
     return each_gradient(loss, w, ys, xs)
@@ -1610,6 +1687,24 @@ def steps_by_the_value(f):
     return jax.jit(lambda x, lr: x - lr * f(x))
 
 
+@wrong(
+    "compile_step",
+    cause="`value_and_grad` gives a pair, the value and the gradient. Unpack it, or use "
+    "`jax.grad`.",
+)
+def steps_by_the_pair(f):
+    return jax.jit(lambda x, lr: x - lr * jax.value_and_grad(f)(x))
+
+
+@wrong(
+    "compile_step",
+    cause="The function that you return takes `x` alone. It must be `step(x, lr)`, which takes "
+    "the rate too and gives the new point.",
+)
+def returns_the_gradient_function(f):
+    return jax.jit(jax.grad(f))
+
+
 @wrong("compile_step", cause="`step` returns the loss too. Return the new point alone.")
 def step_with_loss(f):
     return jax.jit(lambda x, lr: (x - lr * jax.grad(f)(x), f(x)))
@@ -1758,6 +1853,15 @@ def starts_at_one(f, x):
 )
 def lists_the_names(f, x):
     return names_in(f, x)
+
+
+@wrong(
+    "count_primitives",
+    cause="The keys are whole equations, as text. Use the name of each one's primitive: "
+    "`equation.primitive.name`.",
+)
+def keyed_by_equation(f, x):
+    return collections.Counter(str(eqn) for eqn in jax.make_jaxpr(f)(x).eqns)
 
 
 @wrong(

@@ -38,8 +38,8 @@ NAMED_TUPLE_FIELDS = (
     "field. `jax.tree.map` rebuilds every container for you."
 )
 ONE_AXIS = (
-    "This is a norm along one axis. A leaf's norm covers all of its entries: give no `axis`, and "
-    "use `jnp.sum`, since Python's `sum` adds along the first only."
+    "This looks like a norm along one axis. A leaf's norm covers all of its entries: give no "
+    "`axis`, and use `jnp.sum`, since Python's `sum` adds along the first only."
 )
 SPECTRAL = "For a matrix, `ord=2` means its largest singular value. Leave `ord` out."
 NO_ROOT = "This is the sum of the squares. The norm is its square root."
@@ -235,6 +235,15 @@ def skips_scalars(params):
 )
 def counts_two_axes(params):
     return sum(math.prod(leaf.shape[:2]) for leaf in jax.tree.leaves(params))
+
+
+@wrong(
+    "count_params",
+    cause="This reads a second axis, which a vector does not have. `.size` counts the entries of "
+    "any rank.",
+)
+def rows_times_columns(params):
+    return sum(x.shape[0] * x.shape[1] for x in jax.tree.leaves(params))
 
 
 @wrong("count_params", cause="Leaves that are not floats were left out. Every leaf counts.")
@@ -809,6 +818,15 @@ def averages_the_last_axis(trees):
     return jax.tree.map(lambda *leaves: jnp.stack(leaves).mean(axis=-1), *trees)
 
 
+@wrong(
+    "average_trees",
+    cause="A star collects the leaves in a tuple, and `jnp.mean` takes an array. Join them with "
+    "`jnp.stack` first.",
+)
+def mean_of_a_tuple(trees):
+    return jax.tree.map(lambda *leaves: jnp.mean(leaves, axis=0), *trees)
+
+
 @wrong("average_trees", cause="This is the median. Take the mean.")
 def takes_the_median(trees):
     return jax.tree.map(lambda *leaves: jnp.median(jnp.stack(leaves), axis=0), *trees)
@@ -1099,6 +1117,21 @@ def clips_by_added_norms(grads, max_norm):
 )
 def clips_by_the_square(grads, max_norm):
     return times(grads, jnp.minimum(1, max_norm / length_of(grads) ** 2))
+
+
+@wrong("clip_by_global_norm", cause=MEAN_SQUARE)
+def clips_by_leaf_means(grads, max_norm):
+    norm = jnp.sqrt(sum(jnp.mean(leaf**2) for leaf in jax.tree.leaves(grads)))
+    return times(grads, jnp.minimum(1, max_norm / norm))
+
+
+@wrong(
+    "clip_by_global_norm",
+    cause="The factor comes from the sum of the absolute values. The global norm is the root of "
+    "the sum of the squares.",
+)
+def clips_by_absolute_values(grads, max_norm):
+    return times(grads, jnp.minimum(1, max_norm / abs(entries_of(grads)).sum()))
 
 
 @wrong(

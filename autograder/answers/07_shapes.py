@@ -1024,6 +1024,11 @@ def wraps_the_error(node, env, check):
         raise TypeCheckError(node, "Bad let", error.expected, error.found) from error
 
 
+@wrong("type_of_let", says="`dict.update` returns None")
+def passes_what_update_returns(node, env, check):
+    return check(node.body, dict(env).update({node.name: check(node.bound, env)}))
+
+
 def dispatch(expr, env, recurse):
     """Every form but `let`, with the types of the parts from `recurse`."""
     types = [recurse(part, env) for part in expr.parts().values()]
@@ -1398,6 +1403,22 @@ def spreads_the_sizes(init, key, sizes):
     return sum(leaf.size * leaf.dtype.itemsize for leaf in leaves)
 
 
+@wrong("param_bytes", cause="A description has no `itemsize`. Its `dtype` has.")
+def itemsize_of_the_leaf(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(leaf.size * leaf.itemsize for leaf in leaves)
+
+
+@wrong(
+    "param_bytes",
+    cause="`init` was called, and `eval_shape` got its result. Hand it a function, which it then "
+    "traces without running.",
+)
+def calls_init_first(init, key, sizes):
+    leaves = jax.tree.leaves(jax.eval_shape(init(key, sizes)))
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in leaves)
+
+
 def search(layers, x, step, errors=(TypeError, ValueError)):
     for index, layer in enumerate(layers):
         try:
@@ -1476,10 +1497,7 @@ def calls_the_layers(layers, x):
     return index
 
 
-@wrong(
-    "first_misfit",
-    cause="This is the layer after the first misfit. Count from 0, and stop at the first one.",
-)
+@wrong("first_misfit", cause="This is the layer after the first misfit. Count from 0.")
 def counts_from_one(layers, x):
     index = search(layers, x, jax.eval_shape)
     return None if index is None else index + 1
@@ -1533,6 +1551,17 @@ def zero_is_false(layers, x):
 def catches_index_errors(layers, x):
     index = search(layers, x, jax.eval_shape, (TypeError, ValueError, IndexError))
     return index
+
+
+@wrong("first_misfit", cause="This is the last misfit. Stop at the first one.")
+def keeps_searching(layers, x):
+    found = None
+    for index, layer in enumerate(layers):
+        try:
+            x = jax.eval_shape(layer, x)
+        except (TypeError, ValueError):
+            found = index
+    return found
 
 
 def mse_if(fits, predictions, targets):
@@ -1686,4 +1715,16 @@ def one_shape_in_the_message(predictions, targets):
     if predictions.shape != targets.shape:
         raise ValueError(f"{predictions.shape} does not fit")
     errors = predictions - targets
+    return jnp.mean(errors**2)
+
+
+@wrong(
+    "strict_mse",
+    cause="Shapes that cannot broadcast gave JAX's own TypeError. Compare the shapes first, "
+    "before any arithmetic.",
+)
+def subtracts_first(predictions, targets):
+    errors = predictions - targets
+    if predictions.shape != targets.shape:
+        raise ValueError(f"{predictions.shape} against {targets.shape}")
     return jnp.mean(errors**2)

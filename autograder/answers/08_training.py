@@ -12,10 +12,23 @@ NO_PROBABILITIES = (
     "An exponential overflowed, or a probability rounded to zero before its logarithm was "
     "taken. Use `jax.nn.log_softmax` or `jax.nn.logsumexp`, row by row."
 )
+VECTOR_AND_TABLE = (
+    "A vector with one entry for each example was combined with the whole table. `labels` holds "
+    "integers, not one-hot rows, and a reduction over each row needs `keepdims=True` to "
+    "broadcast."
+)
 LEFT_OVER = (
     "The sizes of a reshape must fit exactly. Drop the rows that are left over before you reshape."
 )
+FURTHER_AXES = (
+    "The reshape expects `x` to have a fixed number of axes. It may have any number: keep "
+    "`x.shape[1:]`, or index with the table of row numbers."
+)
 ANY_NESTING = "The trees need not be flat dicts. `jax.tree.map` reaches the leaves of any nesting."
+TREE_OF_PAIRS = (
+    "One map that returns pairs gives a tree of pairs. Map once for each tree, and return the "
+    "pair of trees."
+)
 RATE_IN_VELOCITY = (
     "The velocity includes `lr`, as in some books. Here it sums plain gradients, and `lr` comes "
     "in only when the parameters move."
@@ -173,12 +186,7 @@ def ignores_the_labels(logits, labels):
     return -table.max(axis=1).mean()
 
 
-@wrong(
-    "cross_entropy",
-    cause="A vector with one entry for each example was combined with the whole table. `labels` "
-    "holds integers, not one-hot rows, and a reduction over each row needs `keepdims=True` "
-    "to broadcast.",
-)
+@wrong("cross_entropy", cause=VECTOR_AND_TABLE)
 def labels_as_one_hot(logits, labels):
     table = jax.nn.log_softmax(logits)
     return -(labels * table).sum(axis=1).mean()
@@ -233,6 +241,41 @@ def clips_at_a_thousand(logits, labels):
 def stops_the_gradient(logits, labels):
     total = jax.lax.stop_gradient(jax.nn.logsumexp(logits, axis=1))
     return (total - logits[jnp.arange(len(labels)), labels]).mean()
+
+
+@wrong("cross_entropy", cause=VECTOR_AND_TABLE)
+def without_keepdims(logits, labels):
+    table = logits - jax.nn.logsumexp(logits, axis=1)
+    return -table[jnp.arange(len(labels)), labels].mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="`take_along_axis` needs indices with as many axes as the table. Make the labels a "
+    "column first.",
+)
+def labels_without_an_axis(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return -jnp.take_along_axis(table, labels, axis=1).mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="Every label was looked up in the first row. Pair each row with its own label.",
+)
+def takes_from_the_flat_table(logits, labels):
+    table = jax.nn.log_softmax(logits)
+    return -table.take(labels).mean()
+
+
+@wrong(
+    "cross_entropy",
+    cause="Each row's largest logit was subtracted inside the sum, but not from the true class's "
+    "logit. Shift both.",
+)
+def shifts_only_the_sum(logits, labels):
+    table = logits - jax.nn.logsumexp(logits - logits.max(1, keepdims=True), 1, keepdims=True)
+    return -table[jnp.arange(len(labels)), labels].mean()
 
 
 @right("confusion_counts")
@@ -375,6 +418,16 @@ def one_hot_by_comparing(logits, labels):
 def shares_of_each_row(logits, labels):
     n, guesses = logits.shape[1], logits.argmax(axis=1)
     return jnp.zeros((n, n), jnp.int32).at[labels, guesses].add(1) / len(labels)
+
+
+@wrong(
+    "confusion_counts",
+    cause="There are fewer counts than places in the table. `bincount` stops at the largest "
+    "value that appears, unless you give it a `length`.",
+)
+def bincount_without_a_length(logits, labels):
+    n, guesses = logits.shape[1], logits.argmax(axis=1)
+    return jnp.bincount(labels * n + guesses).reshape(n, n)
 
 
 def cut_into_batches(values, size):
@@ -520,11 +573,7 @@ def row_numbers_for_labels(key, x, y, batch_size):
     return x[rows], rows
 
 
-@wrong(
-    "shuffled_batches",
-    cause="The reshape expects `x` to have two axes. It may have any number: keep `x.shape[1:]`, "
-    "or index with the table of row numbers.",
-)
+@wrong("shuffled_batches", cause=FURTHER_AXES)
 def two_axes_only(key, x, y, batch_size):
     rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
     return x[rows].reshape(*rows.shape, x.shape[1]), y[rows]
@@ -547,6 +596,28 @@ def sorts_each_batch(key, x, y, batch_size):
 @wrong("shuffled_batches", says="key")
 def fixed_seed(key, x, y, batch_size):
     rows = cut_into_batches(jax.random.permutation(jax.random.key(0), len(x)), batch_size)
+    return x[rows], y[rows]
+
+
+@wrong(
+    "shuffled_batches",
+    cause="The reshape leaves no room for the further axes of `x`. Keep `x.shape[1:]` after the "
+    "two new axes.",
+)
+def reshapes_without_the_features(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return x[rows.ravel()].reshape(rows.shape), y[rows]
+
+
+@wrong("shuffled_batches", cause=FURTHER_AXES)
+def reshapes_to_three_axes(key, x, y, batch_size):
+    rows = cut_into_batches(jax.random.permutation(key, len(x)), batch_size)
+    return x[rows.ravel()].reshape(*rows.shape, x.shape[1]), y[rows]
+
+
+@wrong("shuffled_batches", says="The key argument is ignored")
+def never_shuffles(key, x, y, batch_size):
+    rows = cut_into_batches(jnp.arange(len(x)), batch_size)
     return x[rows], y[rows]
 
 
@@ -587,10 +658,7 @@ def averages_the_gradient(params, grads, velocity, lr, beta=0.9):
     return jax.tree.map(lambda p, v: p - lr * v, params, velocity), velocity
 
 
-@wrong(
-    "momentum_update",
-    cause="This is a tree of pairs. Map once for each tree, and return the pair of trees.",
-)
+@wrong("momentum_update", cause=TREE_OF_PAIRS)
 def maps_to_pairs(params, grads, velocity, lr, beta=0.9):
     return jax.tree.map(
         lambda p, g, v: (p - lr * (beta * v + g), beta * v + g), params, grads, velocity
@@ -721,6 +789,23 @@ def updates_in_place(params, grads, velocity, lr, beta=0.9):
         velocity[name] = beta * velocity[name] + grads[name]
         params[name] -= lr * velocity[name]
     return params, velocity
+
+
+@wrong(
+    "momentum_update",
+    cause="This is the result for a `beta` of 0.99. The statement's default is 0.9.",
+)
+def another_default_beta(params, grads, velocity, lr, beta=0.99):
+    new = jax.tree.map(lambda v, g: beta * v + g, velocity, grads)
+    return jax.tree.map(lambda p, v: p - lr * v, params, new), new
+
+
+@wrong("momentum_update", cause=TREE_OF_PAIRS)
+def unpacks_the_tree(params, grads, velocity, lr, beta=0.9):
+    moved, new = jax.tree.map(
+        lambda p, g, v: (p - lr * (beta * v + g), beta * v + g), params, grads, velocity
+    )
+    return moved, new
 
 
 def next_averages(state, grads, b1, b2):
@@ -1005,6 +1090,67 @@ def eps_as_a_floor(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
 def larger_default_eps(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-7):
     new = next_averages(state, grads, b1, b2)
     mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="`eps` is added to the whole fraction. It belongs in the denominator, so put "
+    "parentheses around the root and `eps`.",
+)
+def eps_outside_the_fraction(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return jax.tree.map(lambda p: p - lr * eps, adam_move(params, mean, square, lr, 0)), new
+
+
+@wrong(
+    "adam_update",
+    cause="The correction of `square` stands outside the root. Correct first, and take the root "
+    "afterwards.",
+)
+def corrects_the_root(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    square = jax.tree.map(lambda s: s / (1 - b2**new.count), square)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="The new `square` is built on the old `mean`. It goes on from `state.square`.",
+)
+def square_from_the_mean(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state._replace(square=state.mean), grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update", cause="The averages start from zero at every step. Go on from those in `state`."
+)
+def forgets_the_averages(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(
+        AdamState(state.count, *jax.tree.map(jnp.zeros_like, state[1:])), grads, b1, b2
+    )
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="The new count is a float. It stays an integer, or the state would change its form.",
+)
+def count_as_a_float(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, new.count, b1, b2)
+    return adam_move(params, mean, square, lr, eps), new._replace(count=state.count + 1.0)
+
+
+@wrong("adam_update", cause="The correction divides by `b**t`. It is `1 - b**t`.")
+def corrects_by_the_power(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    new = next_averages(state, grads, b1, b2)
+    mean, square = corrected(new, 1, 1 - b1**new.count, 1 - b2**new.count)
     return adam_move(params, mean, square, lr, eps), new
 
 
@@ -1430,6 +1576,35 @@ def never_returns_the_step(loss_fn, update):
         return TrainState(params, memory, state.key), loss
 
 
+@wrong(
+    "make_train_step",
+    cause="One value was unpacked as a pair. `jax.grad` gives only the gradients, and "
+    "`jax.value_and_grad` gives the loss too.",
+)
+def grad_alone(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(params, memory, state.key), loss
+
+    return step
+
+
+@wrong(
+    "make_train_step",
+    cause="`step` was called with no arguments. Return the function itself, without parentheses.",
+)
+def calls_the_step(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+        params, memory = update(state.params, grads, state.opt_state)
+        return TrainState(params, memory, state.key), loss
+
+    return step()
+
+
 @right("train_epoch")
 def sets_the_key_afterwards(step, make_batches, state):
     batches = make_batches(jax.random.fold_in(state.key, 0))
@@ -1587,6 +1762,30 @@ def batches_from_the_old_key(step, make_batches, state):
 def splits_a_fixed_seed(step, make_batches, state):
     use, keep = jax.random.split(jax.random.key(0))
     state, losses = jax.lax.scan(step, state._replace(key=keep), make_batches(use))
+    return state, losses
+
+
+@wrong(
+    "train_epoch",
+    cause="`scan` found no first axis to run along. It takes the step, then the first state, and "
+    "then the batches.",
+)
+def batches_as_the_carry(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    state, losses = jax.lax.scan(step, make_batches(use), state._replace(key=keep))
+    return state, losses
+
+
+@wrong(
+    "train_epoch",
+    cause="`step` got a batch where it needed the state. It takes `(state, batch)`, which is "
+    "also the order of `scan`.",
+)
+def batch_before_the_state(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    state, losses = jax.lax.scan(
+        lambda state, batch: step(batch, state), state._replace(key=keep), make_batches(use)
+    )
     return state, losses
 
 
@@ -1971,3 +2170,20 @@ def asserts_the_shapes(path, template):
     if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
         raise AssertionError("The shapes differ.")
     return with_typed_key(treedef.unflatten(leaves))
+
+
+@wrong(
+    "load_checkpoint",
+    cause="An array of floats was taken for the key's data. Read the arrays by their numbers: "
+    "sorted as text, `arr_10` comes before `arr_2`.",
+)
+def wraps_the_wrong_array(path, template):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("The counts differ.")
+        leaves = [jnp.asarray(file[name]) for name in sorted(file)]
+    leaves[-1] = jax.random.wrap_key_data(leaves[-1])
+    if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
+        raise ValueError("The shapes differ.")
+    return treedef.unflatten(leaves)

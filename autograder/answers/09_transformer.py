@@ -58,7 +58,12 @@ STACK_ARGUMENTS = (
     "`jnp.stack` takes one sequence of arrays. Map over all the blocks with a function that "
     "gathers its leaves into one, and stacks that."
 )
+NEW_AXIS = (
+    "The leaves were joined along an axis that is already there. The blocks need a new first "
+    "axis, which `jnp.stack` makes."
+)
 BACKWARDS = "The blocks ran from last to first."
+ONLY_WHETHER = "This says whether, not how much. Sum the absolute values."
 CANCELLED = (
     "Derivatives of opposite sign cancelled. Take the absolute values of the whole Jacobian "
     "before any sum."
@@ -66,6 +71,12 @@ CANCELLED = (
 FEATURE_AXES = (
     "The wrong axes are left. The Jacobian has shape `(T, E, T, D)`: sum over its two feature axes."
 )
+MEAN_FOR_SUM = "This takes a mean over features. Take the sum, over both feature axes."
+ROWS_AND_TARGETS = (
+    "The rows and the targets differ in number. The rows that are scored run from `start - 1` "
+    "to the last but one."
+)
+UNSHIFTED = "Row i was scored against token i. It predicts token i + 1."
 DIVISOR = (
     "The sum is right, but it is divided by too much. Divide by the number of tokens that are "
     "scored."
@@ -79,6 +90,8 @@ STALE_LOGITS = (
     "The model never sees the new tokens. Run it again after each one, on the buffer that the "
     "loop carries."
 )
+ALL_THE_TOKENS = "The model sees only the latest tokens. Give it the whole sequence from its start."
+OVERWRITES = "The prompt was overwritten. The first new token goes to `len(prompt)`."
 
 
 @right("embed_tokens")
@@ -394,6 +407,25 @@ def tiny_default_eps(x, eps=1e-8):
     return (x - mean) / jnp.sqrt(variance + eps)
 
 
+@wrong(
+    "layer_norm",
+    cause="With three axes, the shapes no longer broadcast. `[:, None]` suits two axes only, and "
+    "`keepdims=True` suits any number.",
+)
+def new_axis_in_second_place(x, eps=1e-5):
+    mean, variance = x.mean(-1)[:, None], x.var(-1)[:, None]
+    return (x - mean) / jnp.sqrt(variance + eps)
+
+
+@wrong(
+    "layer_norm",
+    cause="`eps` was added to the result, after the division. It belongs under the square root.",
+)
+def eps_after_the_division(x, eps=1e-5):
+    mean, variance = x.mean(-1, keepdims=True), x.var(-1, keepdims=True)
+    return (x - mean) / jnp.sqrt(variance) + eps
+
+
 def scaled_scores(queries, keys):
     return jnp.einsum("id,jd->ij", queries, keys) / math.sqrt(keys.shape[1])
 
@@ -629,6 +661,37 @@ def renormalises_afterwards(queries, keys):
 def by_log_sum_exp(queries, keys):
     scores = jnp.where(jnp.tri(len(keys)), scaled_scores(queries, keys), jnp.finfo(keys.dtype).min)
     return jnp.exp(scores - jax.nn.logsumexp(scores, axis=1, keepdims=True))
+
+
+@wrong(
+    "causal_weights",
+    cause="The product's shapes do not meet. Both arrays are `(T, d)`, so the keys need a "
+    "transpose.",
+)
+def keys_not_transposed(queries, keys):
+    scores, past = queries @ keys, jnp.tri(len(keys), dtype=bool)
+    return jax.nn.softmax(jnp.where(past, scores, -jnp.inf))
+
+
+@wrong(
+    "causal_weights",
+    cause="The rows that have a future are NaN. Is it masked with plus infinity? It needs minus "
+    "infinity.",
+)
+def masks_with_plus_infinity(queries, keys):
+    scores, past = scaled_scores(queries, keys), jnp.tri(len(keys), dtype=bool)
+    return jax.nn.softmax(jnp.where(past, scores, jnp.inf))
+
+
+@wrong(
+    "causal_weights",
+    cause="Each column was divided by the sum of a row. Keep the summed axis with "
+    "`keepdims=True`, or use `jax.nn.softmax`.",
+)
+def sums_without_keepdims(queries, keys):
+    scores = jnp.where(jnp.tri(len(keys)), scaled_scores(queries, keys), -jnp.inf)
+    raised = jnp.exp(scores - scores.max(axis=1, keepdims=True))
+    return raised / raised.sum(axis=1)
 
 
 def projections(params, x):
@@ -883,6 +946,24 @@ def squeezes_one_head(weigh, params, x, heads):
     return jnp.hstack(list(weights @ v)) @ params["out"], weights.squeeze()
 
 
+@wrong(
+    "self_attention",
+    cause="The heads' results stand one below another, or are not joined at all. Put them side "
+    "by side, in shape `(T, D)`, before `out`.",
+)
+def heads_one_below_another(weigh, params, x, heads):
+    q, k, v = (jnp.stack(jnp.split(part, heads, axis=1)) for part in projections(params, x))
+    weights = jax.vmap(weigh)(q, k)
+    return jnp.concatenate(weights @ v) @ params["out"], weights
+
+
+@wrong("self_attention", cause=OWN_SOFTMAX)
+def scales_and_softmaxes(weigh, params, x, heads):
+    q, k, v = (jnp.stack(jnp.split(part, heads, axis=1)) for part in projections(params, x))
+    weights = jax.nn.softmax(jax.vmap(weigh)(q, k) / q.shape[-1] ** 0.5)
+    return jnp.hstack(list(weights @ v)) @ params["out"], weights
+
+
 def feed_forward(params, x, approximate=True):
     return jax.nn.gelu(x @ params["mlp"]["up"], approximate) @ params["mlp"]["down"]
 
@@ -1085,6 +1166,47 @@ def own_norm(norm, attend, params, x):
     ], weights
 
 
+@wrong(
+    "transformer_block",
+    cause="The result went through one more norm. The norm comes only before each layer.",
+)
+def norm_at_the_end(norm, attend, params, x):
+    output, weights = attend(params["attention"], norm(x))
+    x = x + output
+    return norm(x + jax.nn.gelu(norm(x) @ params["mlp"]["up"]) @ params["mlp"]["down"]), weights
+
+
+@wrong(
+    "transformer_block",
+    cause="The norm is applied after `up` or to a layer's output. It belongs on each layer's "
+    "input.",
+)
+def norm_after_each_layer(norm, attend, params, x):
+    output, weights = attend(params["attention"], x)
+    x = x + norm(output)
+    return x + norm(jax.nn.gelu(x @ params["mlp"]["up"]) @ params["mlp"]["down"]), weights
+
+
+@wrong("transformer_block", cause=GELU_MISPLACED)
+def gelu_twice(norm, attend, params, x):
+    output, weights = attend(params["attention"], norm(x))
+    x = x + output
+    return x + jax.nn.gelu(
+        jax.nn.gelu(norm(x) @ params["mlp"]["up"]) @ params["mlp"]["down"]
+    ), weights
+
+
+@wrong(
+    "transformer_block",
+    cause="`attend` got an array where it needed its parameters. It takes the parameters first, "
+    "and then `x`.",
+)
+def x_before_the_parameters(norm, attend, params, x):
+    output, weights = attend(norm(x), params["attention"])
+    x = x + output
+    return x + jax.nn.gelu(norm(x) @ params["mlp"]["up"]) @ params["mlp"]["down"], weights
+
+
 def stack_trees(trees):
     columns = zip(*map(jax.tree.leaves, trees), strict=True)
     return jax.tree.structure(trees[0]).unflatten([jnp.array(column) for column in columns])
@@ -1165,11 +1287,7 @@ def stacks_the_dicts(block, blocks, x):
     return x, weights
 
 
-@wrong(
-    "scan_blocks",
-    cause="`concatenate` joins along an axis that is already there. The blocks need a new first "
-    "axis, which `jnp.stack` makes.",
-)
+@wrong("scan_blocks", cause=NEW_AXIS)
 def concatenates_the_leaves(block, blocks, x):
     stacked = jax.tree.map(lambda *leaves: jnp.concatenate(leaves), *blocks)
     x, weights = jax.lax.scan(lambda x, params: block(params, x), x, stacked)
@@ -1291,6 +1409,13 @@ def stacks_one_level(block, blocks, x):
     return x, weights
 
 
+@wrong("scan_blocks", cause=NEW_AXIS)
+def joins_horizontally(block, blocks, x):
+    stacked = jax.tree.map(lambda *leaves: jnp.hstack(leaves), *blocks)
+    x, weights = jax.lax.scan(lambda x, params: block(params, x), x, stacked)
+    return x, weights
+
+
 @right("token_influence")
 def in_forward_mode(f, x):
     return jnp.einsum("iejd->ij", abs(jax.jacfwd(f)(x)))
@@ -1304,7 +1429,7 @@ def row_by_row(function, rows):
     return jax.vmap(of_row)(jnp.arange(len(rows)))
 
 
-@wrong("token_influence", cause="This says whether, not how much. Sum the absolute values.")
+@wrong("token_influence", cause=ONLY_WHETHER)
 def only_whether(f, x):
     return jax.jacfwd(f)(x).any((1, 3))
 
@@ -1347,7 +1472,7 @@ def inputs_as_rows(f, x):
     return abs(jax.jacobian(f)(x)).sum(axis=(1, 3)).T
 
 
-@wrong("token_influence", cause="This is the mean of the absolute values. Take their sum.")
+@wrong("token_influence", cause=MEAN_FOR_SUM)
 def averages_the_derivatives(f, x):
     return abs(jax.jacobian(f)(x)).mean(axis=(1, 3))
 
@@ -1412,6 +1537,35 @@ def first_output_feature(f, x):
     return abs(jax.jacobian(f)(x))[:, 0].sum(axis=-1)
 
 
+@wrong("token_influence", cause=FEATURE_AXES)
+def sums_the_output_axes(f, x):
+    return abs(jax.jacobian(f)(x)).sum(axis=(0, 1))
+
+
+@wrong("token_influence", cause=FEATURE_AXES)
+def sums_the_middle_axes(f, x):
+    return abs(jax.jacobian(f)(x)).sum(axis=(1, 2))
+
+
+@wrong("token_influence", cause=MEAN_FOR_SUM)
+def averages_the_output_features(f, x):
+    return abs(jax.jacobian(f)(x)).mean(axis=1).sum(axis=-1)
+
+
+@wrong(
+    "token_influence",
+    cause="After one sum, only three axes are left, and their numbers have moved. Sum over both "
+    "feature axes at once.",
+)
+def sums_in_two_steps(f, x):
+    return abs(jax.jacobian(f)(x)).sum(axis=1).sum(axis=3)
+
+
+@wrong("token_influence", cause=ONLY_WHETHER)
+def counts_the_derivatives(f, x):
+    return (1.0 * (jax.jacobian(f)(x) != 0)).sum(axis=(1, 3))
+
+
 def losses_of(logits, targets):
     return jax.nn.logsumexp(logits, axis=1) - logits[jnp.arange(len(targets)), targets]
 
@@ -1427,11 +1581,7 @@ def by_mask(network, ids, first):
     return losses_of(network(ids)[:-1], ids[1:]).mean(where=jnp.arange(1, len(ids)) >= first)
 
 
-@wrong(
-    "next_token_loss",
-    cause="The rows and the targets differ in number. The rows that are scored run from `start - "
-    "1` to the last but one.",
-)
+@wrong("next_token_loss", cause=ROWS_AND_TARGETS)
 def starts_a_row_late(model, tokens, start):
     lp = jax.nn.log_softmax(model(tokens))[start:]
     return -lp[jnp.arange(len(lp)), tokens[start + 1 :]].mean()
@@ -1456,7 +1606,7 @@ def hides_the_question(model, tokens, start):
     return -lp[jnp.arange(len(lp)), tokens[start:]].mean()
 
 
-@wrong("next_token_loss", cause="Row i was scored against token i. It predicts token i + 1.")
+@wrong("next_token_loss", cause=UNSHIFTED)
 def unshifted(model, tokens, start):
     return losses_of(model(tokens), tokens)[start:].mean()
 
@@ -1618,6 +1768,34 @@ def adds_a_small_number(model, tokens, start):
     return losses[start - 1 :].mean()
 
 
+@wrong("next_token_loss", cause=ROWS_AND_TARGETS)
+def keeps_the_last_row(model, tokens, start):
+    table = jax.nn.log_softmax(model(tokens))[start - 1 :]
+    return -jnp.take_along_axis(table, tokens[start:, None], axis=1).mean()
+
+
+@wrong("next_token_loss", cause=ROWS_AND_TARGETS)
+def drops_two_rows(model, tokens, start):
+    table = jax.nn.log_softmax(model(tokens))[start:-1]
+    return -jnp.take_along_axis(table, tokens[start:, None], axis=1).mean()
+
+
+@wrong("next_token_loss", cause=UNSHIFTED)
+def targets_not_shifted(model, tokens, start):
+    table = jax.nn.log_softmax(model(tokens))
+    losses = -table[jnp.arange(len(tokens) - 1), tokens[:-1]]
+    return losses[start - 1 :].mean()
+
+
+@wrong(
+    "next_token_loss",
+    cause="The answer's tokens were scored by the first rows. `tokens[start]` is predicted by "
+    "row `start - 1`.",
+)
+def rows_from_the_first(model, tokens, start):
+    return losses_of(model(tokens)[:-start], tokens[start:]).mean()
+
+
 def fill(prompt, count, choose):
     tokens = jnp.concatenate([prompt, jnp.zeros(count, jnp.int32)])
     return jax.lax.scan(
@@ -1768,10 +1946,7 @@ def float_tokens(key, model, prompt, count, temperature):
     return fill(prompt, count, choose).astype(float)
 
 
-@wrong(
-    "sample_tokens",
-    cause="The model sees only the latest token. Give it the whole sequence from its start.",
-)
+@wrong("sample_tokens", cause=ALL_THE_TOKENS)
 def latest_token_only(key, model, prompt, count, temperature):
     def choose(tokens, i):
         logits = model(tokens[i - 1][None])[0] / temperature
@@ -1780,9 +1955,7 @@ def latest_token_only(key, model, prompt, count, temperature):
     return fill(prompt, count, choose)
 
 
-@wrong(
-    "sample_tokens", cause="The prompt was overwritten. The first new token goes to `len(prompt)`."
-)
+@wrong("sample_tokens", cause=OVERWRITES)
 def overwrites_the_prompt(key, model, prompt, count, temperature):
     def write(i, tokens):
         logits = model(tokens)[i - 1] / temperature
@@ -1841,3 +2014,34 @@ def fixed_seed(key, model, prompt, count, temperature):
         return jax.random.categorical(jax.random.fold_in(jax.random.key(0), i), logits)
 
     return fill(prompt, count, choose)
+
+
+@wrong(
+    "sample_tokens",
+    cause="The carry of a JAX loop must keep its shape and dtype, so it cannot grow. Fill in a "
+    "buffer of the full length.",
+)
+def grows_the_carry(key, model, prompt, count, temperature):
+    def write(tokens, use):
+        token = jax.random.categorical(use, model(tokens)[-1] / temperature)
+        return jnp.append(tokens, token), None
+
+    return jax.lax.scan(write, prompt, jax.random.split(key, count))[0]
+
+
+@wrong("sample_tokens", cause=ALL_THE_TOKENS)
+def slides_a_window(key, model, prompt, count, temperature):
+    def write(window, use):
+        token = jax.random.categorical(use, model(window)[-1] / temperature)
+        return jnp.append(window[1:], token), token
+
+    return jnp.append(prompt, jax.lax.scan(write, prompt, jax.random.split(key, count))[1])
+
+
+@wrong("sample_tokens", cause=OVERWRITES)
+def writes_from_position_zero(key, model, prompt, count, temperature):
+    def write(i, tokens):
+        logits = model(tokens)[i - 1] / temperature
+        return tokens.at[i].set(jax.random.categorical(jax.random.fold_in(key, i), logits))
+
+    return jax.lax.fori_loop(0, count, write, jnp.pad(prompt, (0, count)))

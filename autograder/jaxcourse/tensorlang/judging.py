@@ -170,6 +170,11 @@ class StandIn:
 
     def __call__(self, expr: Expr, env: Mapping[str, Any]) -> Type:
         require(
+            env is not None,
+            "`check` was given None as its environment.",
+            cause="Does it come from `update`? `dict.update` returns None, not the changed dict.",
+        )
+        require(
             isinstance(expr, Expr) and expr in self.answers and isinstance(env, Mapping),
             "`check` was called with arguments that it cannot use.",
             detail=f"`check` was called with {show(expr)} and {show(env)}.",

@@ -73,7 +73,9 @@ def grade(
         title, console = f"Grading {assignment}", Console(stderr=True)
         shown = track(graded, title, len(asked), console=console, refresh_per_second=2)
         outcomes = sorted(shown, key=lambda outcome: outcome.student)
-    _summarise(outcomes, lateness(folder, assignment, [o.student for o in outcomes if o.marks]))
+    _summarise(
+        outcomes, lateness(folder, assignment, [o.student for o in outcomes if not o.has_no_mark])
+    )
     raise typer.Exit(int(any(outcome.has_no_mark for outcome in outcomes)))
 
 

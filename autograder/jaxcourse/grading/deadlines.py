@@ -1,7 +1,7 @@
 """Late penalties, from the due date, the extension and the policy as they are now."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from nbgrader.api import Gradebook, SubmittedAssignment
 from nbgrader.preprocessors import AssignLatePenalties
@@ -113,7 +113,6 @@ class Deadlines:
         path = submitted / TIMESTAMP
         text = path.read_text("utf-8-sig", "replace").strip() if path.is_file() else ""
         try:
-            # As in nbgrader, a timestamp that names no zone is in UTC.
-            return read_time(text, self.zone, bare=UTC) if text else None
+            return read_time(text, self.zone, as_nbgrader=True) if text else None
         except CourseError as error:
             raise CourseError(f"{TIMESTAMP}: {str(error).rstrip('.')}.") from None

@@ -1,17 +1,18 @@
 """Read a date and time. The gradebook holds them in UTC, without a zone."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
-from dateutil import parser
+from dateutil import parser, tz
 from traitlets.config import Config
 
 from jaxcourse.errors import CourseError
 
 _ZONE_NAME = re.compile(r"\s+([A-Za-z_]+(?:/[\w+-]+)+)$")
 # Two readings with these defaults differ wherever the text leaves a part out.
-_DEFAULTS = (datetime(2001, 1, 1, 1), datetime(2002, 2, 2, 2))
+_DEFAULTS = (datetime(2001, 1, 1, 0), datetime(2002, 2, 2, 2))
 
 
 def zone_called(name: str) -> ZoneInfo:
@@ -24,15 +25,23 @@ def zone_called(name: str) -> ZoneInfo:
         raise CourseError(f"{name!r} is not a time zone. Name one such as {example}.") from None
 
 
-def class_zone(config: Config) -> ZoneInfo:
-    return zone_called(config.Exchange.get("timezone", "UTC"))
+def class_zone(config: Config) -> tzinfo:
+    name = config.Exchange.get("timezone", "UTC")
+    try:
+        return zone_called(name)
+    except CourseError:
+        # nbgrader takes more forms, such as UTC+3.
+        if zone := tz.gettz(name):
+            return zone
+        raise
 
 
-def read_time(text: str, zone: tzinfo, bare: tzinfo | None = None) -> datetime:
-    """`zone` gives the meaning of a short name such as CEST.
+def read_time(text: str, zone: tzinfo, as_nbgrader: bool = False) -> datetime:
+    """`zone` gives the meaning of a short name such as CEST, and of a time that names none.
 
-    A time that names no zone is in `bare`, or failing that in `zone`.
+    With `as_nbgrader`, such a time is in UTC, and a date alone is the start of that day.
     """
+    bare = UTC if as_nbgrader else zone
     # dateutil would read UTC+2 as two hours behind.
     words = re.sub(r"(UTC|GMT)(?=[+-])", "", " ".join(text.split()))
     if named := _ZONE_NAME.search(words):
@@ -50,13 +59,13 @@ def read_time(text: str, zone: tzinfo, bare: tzinfo | None = None) -> datetime:
         swapped = time if year_first else parser.parse(words, tzinfos=stated, dayfirst=True)
     except (ValueError, OverflowError):
         raise CourseError(f"{text!r} is not a date and time") from None
-    if time != other:
+    if time.date() != other.date() or (time != other and not as_nbgrader):
         raise CourseError(f"{text!r} lacks a part of the date or the time")
     if time.date() != swapped.date():
         raise CourseError(f"{text!r} may have the day or the month first; write it as YYYY-MM-DD")
     if short_names:
         time = _at_short_name(time, short_names[0], zone, text)
-    return time.replace(tzinfo=time.tzinfo or bare or zone).astimezone(UTC).replace(tzinfo=None)
+    return time.replace(tzinfo=time.tzinfo or bare).astimezone(UTC).replace(tzinfo=None)
 
 
 def _at_short_name(time: datetime, name: str, zone: tzinfo, text: str) -> datetime:
@@ -64,6 +73,9 @@ def _at_short_name(time: datetime, name: str, zone: tzinfo, text: str) -> dateti
     for fold in (0, 1):
         if (local := time.replace(tzinfo=zone, fold=fold)).tzname() == name:
             return local
+    # A few, such as EST and CET, are also the names of zones.
+    with suppress(CourseError):
+        return time.replace(tzinfo=zone_called(name))
     raise CourseError(
         f"{text!r} is in {name}, which {zone} is not. Set c.Exchange.timezone to its zone"
     )

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from nbgrader.utils import parse_utc
 from small_class import FIRST
 from traitlets.config import Config
 
@@ -109,6 +110,11 @@ def test_a_timestamp_that_cannot_be_read_holds_the_score_back(late):
 )
 def test_times_as_people_and_programs_write_them(text):
     assert read_time(text, PARIS).replace(tzinfo=UTC) == datetime(2030, 7, 1, 12, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("text", ["2030-01-10", "2030-01-10 00:00", "2030-01-09 19:00:00.0 EST"])
+def test_a_timestamp_is_read_as_nbgrader_reads_it(text):
+    assert read_time(text, PARIS, as_nbgrader=True) == parse_utc(text) == datetime(2030, 1, 10)
 
 
 @pytest.mark.parametrize(

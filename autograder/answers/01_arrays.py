@@ -1041,11 +1041,7 @@ def derivatives_at_each_entry(f, a, x):
     return f(a) + slope * (x - a) + 0.5 * bend * (x - a) ** 2
 
 
-@wrong(
-    "local_parabola",
-    cause="A derivative is taken at the array `x`, and `grad` needs one scalar. Take both "
-    "derivatives at `a`.",
-)
+@wrong("local_parabola", says="A derivative is taken at an array")
 def derivatives_at_the_array(f, a, x):
     _, slope, bend = derivatives(f, x)
     return f(a) + slope * (x - a) + 0.5 * bend * (x - a) ** 2
@@ -1321,11 +1317,7 @@ def maps_the_weights_alone(loss, w, xs, ys):
     return jax.vmap(jax.grad(loss), (0, None, None))(w, xs, ys)
 
 
-@wrong(
-    "example_gradients",
-    cause="`grad` met one loss for each example, and it needs a single scalar. Apply `grad` to "
-    "`loss` first, and `vmap` to the result, with 0 in `in_axes` for both `xs` and `ys`.",
-)
+@wrong("example_gradients", says="Apply `grad` to `loss` first")
 def grad_outside(loss, w, xs, ys):
     return jax.grad(jax.vmap(loss, in_axes=(None, 0, 0)))(w, xs, ys)
 
@@ -1437,11 +1429,7 @@ def first_target_for_all(loss, w, xs, ys):
     return jax.vmap(jax.grad(loss), (None, 0, None))(w, xs, ys[0])
 
 
-@wrong(
-    "example_gradients",
-    cause="`loss` gave a vector with an entry for each weight, where `grad` needs a scalar. Are "
-    "its arguments out of order? The order is `w`, `x`, `y`.",
-)
+@wrong("example_gradients", says="Keep the order")
 def targets_before_inputs(loss, w, xs, ys):
     return each_gradient(loss, w, ys, xs)
 
@@ -1823,7 +1811,7 @@ def adds_to_nothing(f, x):
     return counts
 
 
-@wrong("count_primitives", cause="A jaxpr is not a list. To loop over its equations, read `.eqns`.")
+@wrong("count_primitives", says="read `.eqns`")
 def loops_over_the_jaxpr(f, x):
     counts = {}
     for eqn in jax.make_jaxpr(f)(x):

@@ -24,6 +24,7 @@ def told(expression, **options):
         ),
         ("y / delta", "divided by `delta`"),
         ("y * 1.7", "is 1.7 times the expected one"),
+        ("y * 0.999", "within 1%"),
         ("-y", "opposite sign"),
         ("y.T", "transpose"),
         ("y[::-1]", "reversed along axis 0"),

@@ -141,6 +141,10 @@ def _same(ours: Any, theirs: Any, tolerance: Tolerance) -> bool:
 
 def _same_words(ours: str, theirs: str) -> bool:
     """The same sizes and quoted names, in much the same sentence."""
+    a, b = ours.split(), theirs.split()
+    # A newer JAX may only add a sentence of advice.
+    shorter, longer = sorted((a, b), key=len)
+    if shorter and shorter[-1].endswith(".") and longer[: len(shorter)] == shorter:
+        return True
     facts = [sorted(re.findall(r"\d+|'\w+'", text)) for text in (ours, theirs)]
-    shared = SequenceMatcher(None, ours.split(), theirs.split()).ratio()
-    return facts[0] == facts[1] and shared >= LEAST_SHARED_WORDS
+    return facts[0] == facts[1] and SequenceMatcher(None, a, b).ratio() >= LEAST_SHARED_WORDS

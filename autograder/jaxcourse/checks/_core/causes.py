@@ -110,6 +110,12 @@ _CAUSES: list[tuple[type[BaseException], str, str]] = [
         "an argument that all rows share.",
     ),
     (
+        AttributeError,
+        "'(list|tuple)' object has no attribute '(items|keys|values|get)'",
+        "A list or a tuple was used as if it were a dict. A tree may hold any of them: "
+        "`jax.tree.map` and `jax.tree.leaves` look inside all.",
+    ),
+    (
         Exception,
         "requires ndarray or scalar|'(dict|list|tuple)' object has no attribute|"
         "unsupported operand.*'(dict|list|tuple)'",

@@ -109,7 +109,7 @@ def _relations(
     ratio, offset = got[largest] / expected[largest], got[largest] - expected[largest]
     # One number is always some multiple of another, which says something only if it is a plain one.
     telling = len(np.unique(expected[expected != 0])) > 1
-    if ratio > 0 and equals(ratio * expected):
+    if ratio > 0 and abs(ratio - 1) > 0.01 and equals(ratio * expected):
         yield from _multiple(ratio, numbers, telling)
     if equals(expected + offset) and (telling or abs(offset) == 1):
         side = "large" if offset > 0 else "small"

@@ -9,6 +9,8 @@ from nbclient import NotebookClient
 from jaxcourse.layout import Course
 from jaxcourse.notebooks.master import SKIP_TAG
 
+pytestmark = pytest.mark.slow
+
 COURSE = Course.installed()
 PAYOFFS = {
     "08_training": ["payoff_train", "payoff_resume", "payoff_optax"],

@@ -14,6 +14,8 @@ import pytest
 from commands import environment, jaxcourse
 from journey import ASSIGNMENT, LESSON, follow_link
 from lab import Lab, Server
+from masters import answer, given, graded, png, question, write_master
+from nbformat.v4 import new_code_cell
 from nbgrader.api import Gradebook
 from needs import needs
 from other_users import install_for_everyone
@@ -218,3 +220,64 @@ def test_from_release_to_feedback(instructor, student, classroom, campus, master
     assert f"Score: {earned + MARK} / {float(out_of + WRITTEN_POINTS)}" in feedback
     assert DIAGNOSIS.search(feedback)
     assert "@check(" in feedback and "@hidden(" not in feedback
+
+
+def add_an_ordinary_assignment(formgrader, classroom):
+    formgrader.follow("Add new assignment...")
+    formgrader.frame.locator(".modal.in input.name").fill("week1")
+    formgrader.frame.locator(".modal.in button.save").click()
+    expect(formgrader.frame.locator(".modal-backdrop")).to_have_count(0)
+    cells = [
+        given("cell-1a", "%matplotlib inline\nimport matplotlib.pyplot as plt"),
+        answer("cell-2b", "low, high = 1, 2"),
+        graded("cell-3c", "assert low == 1\nhigh / 4", points=2),
+        question("cell-4d", "plt.plot([low, high]);", make=new_code_cell),
+        question("cell-5e", "Because it rises."),
+    ]
+    write_master(classroom, "week1", cells, "lines")
+    formgrader.press("week1", "assign")
+    formgrader.press("week1", "release")
+
+
+def expect_both_pictures(page):
+    """The plot, then the attached picture, each drawn by the browser."""
+    pictures = page.locator('img[src^="data:image/png"]')
+    expect(pictures).to_have_count(2)
+    plot, attached = pictures.evaluate_all("all => all.map(picture => picture.naturalWidth)")
+    assert plot > 300 and attached == 40
+
+
+def test_an_ordinary_assignment_from_generate_to_feedback(instructor, student, classroom):
+    lab, formgrader = student, Formgrader(instructor)
+    add_an_ordinary_assignment(formgrader, classroom)
+    assignment_list(lab, "released").get_by_role("button", name="Fetch").click()
+    expect(assignment_list(lab, "fetched")).to_contain_text("week1")
+    lab.open("release/week1/lines.ipynb")
+    lab.set_text("cell-2b", "low, high = 1, 2")
+    lab.set_text("cell-4d", "plt.plot([low, high]);")
+    lab.set_text("cell-5e", f"{ANSWER} $x < y$ ![sketch](attachment:sketch.png)")
+    attach = "cellOf('cell-5e').model.attachments.set('sketch.png', {'image/png': arg})"
+    lab.script(attach, png())
+    lab.save()
+    assignment_list(lab, "fetched").get_by_role("button", name="Submit").click()
+    expect(assignment_list(lab, "submitted")).to_contain_text("week1")
+
+    formgrader.press("week1", "collect")
+    formgrader.row("week1").locator(".num-submissions").get_by_text("1").click()
+    formgrader.press(STUDENT, "autograde")
+    expect(formgrader.row(STUDENT).locator(".score")).to_contain_text("0.5 / 6")
+    formgrader.row(STUDENT).locator(".student-name a").click()
+    formgrader.follow("lines")
+    expect_both_pictures(formgrader.frame)
+    formgrader.enter("cell-4d", "2")
+    formgrader.enter("cell-5e", str(MARK))
+    formgrader.enter("cell-5e-comment", COMMENT)
+    formgrader.follow("Manual Grading")
+    formgrader.follow("Manage Assignments")
+    formgrader.press("week1", "generate-feedback")
+    formgrader.press("week1", "release-feedback")
+
+    assert ANSWER in fetch_feedback(lab)
+    expect_both_pictures(lab.page.frame_locator("iframe"))
+    with Gradebook(f"sqlite:///{classroom / 'gradebook.db'}") as gradebook:
+        assert gradebook.find_submission("week1", STUDENT).score == 2.5 + MARK

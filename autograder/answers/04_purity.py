@@ -25,10 +25,6 @@ RECORD_HIGHEST = "The old lowest stays, though the new loss is lower. Keep the s
 REPORT_FIRST_AXIS = (
     "The mean runs along one axis only. It must cover every entry, and give a scalar."
 )
-NOISE_WITH_A_SCALE = (
-    "Unlike NumPy's, `jax.random.normal` takes only a key and a shape. Multiply its result by "
-    "`std`."
-)
 WARMUP_WITHOUT_END = "The rate keeps rising past `peak`. After `duration` it must stay there."
 WARMUP_BY_MAXIMUM = (
     "The rate is `peak` already during the warm-up. Check that the share is `elapsed / "
@@ -46,8 +42,9 @@ ENTRY_BY_DIFFERENCE = (
     "than compute with it."
 )
 ENTRY_IN_FLOATS = "An array of integers has become floats. The result keeps the dtype of `x`."
-HUBER_WHOLE_DELTA = (
-    "The line subtracts the whole of `delta`, so the two pieces do not meet. Subtract half of it."
+HUBER_CONSTANT_HALF = (
+    "The line is `delta * |e| - delta / 2`, which is right only when `delta` is 1. Both terms "
+    "are multiplied by `delta`, so the second is `delta² / 2`."
 )
 HUBER_MEAN = (
     "The losses are reduced to one number. Give one loss for each entry, with no sum or mean."
@@ -549,14 +546,18 @@ def noise_by_length(key, x, std):
     return x + std * jax.random.normal(key, (len(x),))
 
 
-@wrong("add_noise", cause=NOISE_WITH_A_SCALE)
-def noise_with_a_scale(key, x, std):
-    return x + jax.random.normal(key, x.shape, scale=std)
-
-
-@wrong("add_noise", cause=NOISE_WITH_A_SCALE)
+@wrong(
+    "add_noise",
+    cause="Unlike NumPy's, `jax.random.normal` takes only a key and a shape. Multiply its result "
+    "by `std`.",
+)
 def noise_with_a_size(key, x, std):
     return x + std * jax.random.normal(key, size=x.shape)
+
+
+@wrong("add_noise", says="`loc` and `scale` are NumPy's")
+def noise_with_a_scale(key, x, std):
+    return x + jax.random.normal(key, x.shape, scale=std)
 
 
 @wrong(
@@ -861,11 +862,7 @@ def rows_still_from_the_stream(data, position, count):
     return broken_rows(count), (position + count) % len(data)
 
 
-@wrong(
-    "next_rows",
-    cause="`position` is a tracer under jit, so it cannot be the bound of a slice. Make the "
-    "indices from the static `count`, and then add `position` to them.",
-)
+@wrong("next_rows", says="bound of a slice")
 def rows_by_slice(data, position, count):
     return data[position : position + count], (position + count) % len(data)
 
@@ -1156,11 +1153,7 @@ def entry_clears_the_nans(x, i, value):
     return jnp.nan_to_num(x).at[i].set(value)
 
 
-@wrong(
-    "set_entry",
-    cause="`i` is a tracer under jit, so it cannot be the bound of a slice. `.at[i]` takes a "
-    "traced index.",
-)
+@wrong("set_entry", says="bound of a slice")
 def entry_by_slices(x, i, value):
     return jnp.concatenate([x[:i], jnp.array([value]), x[i + 1 :]])
 
@@ -1241,23 +1234,23 @@ def huber_whole_square(errors, delta):
     return by_size(errors, delta, errors**2, delta * (jnp.abs(errors) - delta / 2))
 
 
-@wrong(
-    "huber",
-    cause="The line is `delta * |e| - delta / 2`, which is right only when `delta` is 1. Both "
-    "terms are multiplied by `delta`, so the second is `delta² / 2`.",
-)
+@wrong("huber", cause=HUBER_CONSTANT_HALF)
+def huber_constant_half(errors, delta):
+    return by_size(errors, delta, errors**2 / 2, delta * (jnp.abs(errors) - 0.5))
+
+
+@wrong("huber", cause=HUBER_CONSTANT_HALF)
 def huber_without_brackets(errors, delta):
     return by_size(errors, delta, errors**2 / 2, delta * jnp.abs(errors) - delta / 2)
 
 
-@wrong("huber", cause=HUBER_WHOLE_DELTA)
+@wrong(
+    "huber",
+    cause="The line subtracts the whole of `delta`, so the two pieces do not meet. Subtract half "
+    "of it.",
+)
 def huber_whole_delta(errors, delta):
     return by_size(errors, delta, errors**2 / 2, delta * (jnp.abs(errors) - delta))
-
-
-@wrong("huber", cause=HUBER_WHOLE_DELTA)
-def huber_constant_half(errors, delta):
-    return by_size(errors, delta, errors**2 / 2, delta * (jnp.abs(errors) - 0.5))
 
 
 @wrong("huber", cause="The line adds half of `delta`. Subtract it, so that the two pieces meet.")

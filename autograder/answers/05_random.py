@@ -11,10 +11,6 @@ from jax import random
 from jaxcourse.authoring.marks import right, wrong
 
 # Causes that several answers share.
-SCALE_AS_IN_NUMPY = (
-    "Unlike NumPy's, this `normal` takes no `loc`, `scale` or `size`. Give it a key and a "
-    "shape, and multiply its result."
-)
 BIAS_AS_A_ROW = "The bias has two axes. It is a plain vector, with one entry for each output."
 MATRIX_ON_THE_LEFT = (
     "The product pairs `x` with the wrong axis of `w`. Unlike PyTorch's, this `w` has a row for "
@@ -100,12 +96,16 @@ def sizes_as_two_arguments(key, in_dim, out_dim, scale=0.02):
     return {"w": scale * random.normal(key, in_dim, out_dim), "b": jnp.zeros(out_dim)}
 
 
-@wrong("init_linear", cause=SCALE_AS_IN_NUMPY)
+@wrong("init_linear", says="`loc` and `scale` are NumPy's")
 def scale_as_in_numpy(key, in_dim, out_dim, scale=0.02):
     return {"w": random.normal(key, (in_dim, out_dim), scale=scale), "b": jnp.zeros(out_dim)}
 
 
-@wrong("init_linear", cause=SCALE_AS_IN_NUMPY)
+@wrong(
+    "init_linear",
+    cause="Unlike NumPy's, this `normal` takes no `loc`, `scale` or `size`. Give it a key and a "
+    "shape, and multiply its result.",
+)
 def size_as_in_numpy(key, in_dim, out_dim, scale=0.02):
     return {"w": scale * random.normal(key, size=(in_dim, out_dim)), "b": jnp.zeros(out_dim)}
 

@@ -12,10 +12,6 @@ from jaxcourse.authoring.marks import right, wrong
 
 # Causes that several answers share.
 JVP_WITH_ONES = "This adds over the inputs, as a JVP with ones does. Add over the outputs."
-PYTHONS_SUM = (
-    "For a matrix output, what `grad` is given is still a vector. `jnp.sum` with no axis covers "
-    "all entries; Python's `sum` covers only the first axis."
-)
 ASSUMES_A_SQUARE = (
     "The shapes fit only when index is as long as x. There are `len(index)` rows and `len(x)` "
     "columns, and the two may differ."
@@ -111,12 +107,12 @@ def sums_the_columns(f, x):
     return jax.jacobian(f)(x).sum(axis=-1)
 
 
-@wrong("summed_gradient", cause=PYTHONS_SUM)
+@wrong("summed_gradient", says="covers only the first axis")
 def pythons_sum(f, x):
     return jax.grad(lambda x: sum(f(x)))(x)
 
 
-@wrong("summed_gradient", cause=PYTHONS_SUM)
+@wrong("summed_gradient", says="covers only the first axis")
 def sums_the_last_axis(f, x):
     return jax.grad(lambda x: f(x).sum(axis=-1))(x)
 
@@ -763,10 +759,7 @@ def mask_inverted(f, x):
     return by_copies(lambda outputs: ((1 - jnp.eye(len(outputs))) * outputs).sum(), f, x)
 
 
-@wrong(
-    "jacobian_by_mask",
-    cause="The masked outputs are not added up. `grad` needs one scalar: their sum.",
-)
+@wrong("jacobian_by_mask", says="returns one scalar")
 def never_sums(f, x):
     return by_copies(lambda outputs: jnp.eye(len(outputs)) * outputs, f, x)
 
@@ -919,10 +912,7 @@ def maps_a_gradient(f, xs):
     return jax.vmap(jax.grad(lambda x: f(x).sum()))(xs)
 
 
-@wrong(
-    "per_example_jacobians",
-    cause="`grad` needs a scalar output, and `f` gives a vector. Use `jacrev` or `jacfwd`.",
-)
+@wrong("per_example_jacobians", says="returns one scalar")
 def maps_grad(f, xs):
     return jax.vmap(jax.grad(f))(xs)
 
@@ -1382,11 +1372,7 @@ def bare_arrays(f, x, v):
     return jax.jvp(jax.grad(f), x, v)[1]
 
 
-@wrong(
-    "hessian_vector_product",
-    cause="`grad` is given a vector: the gradient, or its product with v entry by entry. It needs "
-    "one scalar, such as the dot product of the two.",
-)
+@wrong("hessian_vector_product", says="returns one scalar")
 def never_sums_the_product(f, x, v):
     return jax.grad(lambda x: jax.grad(f)(x) * v)(x)
 
@@ -1563,7 +1549,8 @@ def inverts(loss, params):
 @partial(jax.jit, static_argnums=0)
 def by_conjugate_gradients(loss, params):
     gradient, times_hessian = jax.linearize(jax.grad(loss), params)
-    step, _ = jax.scipy.sparse.linalg.cg(times_hessian, gradient, tol=1e-7)
+    # Plain `cg` is only for a positive definite Hessian, which the statement does not promise.
+    step, _ = jax.scipy.sparse.linalg.bicgstab(times_hessian, gradient, tol=1e-7)
     return jax.tree.map(jnp.subtract, params, step)
 
 

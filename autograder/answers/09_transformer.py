@@ -1196,17 +1196,6 @@ def gelu_twice(norm, attend, params, x):
     ), weights
 
 
-@wrong(
-    "transformer_block",
-    cause="`attend` got an array where it needed its parameters. It takes the parameters first, "
-    "and then `x`.",
-)
-def x_before_the_parameters(norm, attend, params, x):
-    output, weights = attend(norm(x), params["attention"])
-    x = x + output
-    return x + jax.nn.gelu(norm(x) @ params["mlp"]["up"]) @ params["mlp"]["down"], weights
-
-
 def stack_trees(trees):
     columns = zip(*map(jax.tree.leaves, trees), strict=True)
     return jax.tree.structure(trees[0]).unflatten([jnp.array(column) for column in columns])
@@ -1434,7 +1423,7 @@ def only_whether(f, x):
     return jax.jacfwd(f)(x).any((1, 3))
 
 
-@wrong("token_influence", cause="`f` has many outputs, so it needs `jax.jacobian`, not `jax.grad`.")
+@wrong("token_influence", says="needs a function that returns one scalar")
 def uses_grad(f, x):
     return jnp.abs(jax.grad(f)(x)).sum((1, 3))
 
@@ -1841,11 +1830,7 @@ def stops_at_count(key, model, prompt, count, temperature):
     return jax.lax.fori_loop(len(prompt), count, body, buf)
 
 
-@wrong(
-    "sample_tokens",
-    cause="A slice cannot grow inside a JAX loop. Run the model on the whole buffer, and pick "
-    "one row of its logits.",
-)
+@wrong("sample_tokens", says="slice bounds must be known while tracing")
 def slices_by_the_position(key, model, prompt, count, temperature):
     buf = jnp.concatenate([prompt, jnp.zeros(count, jnp.int32)])
 

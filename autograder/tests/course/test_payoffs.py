@@ -62,7 +62,7 @@ def test_the_solutions_learn_to_reverse_a_sequence(tmp_path):
     assert printed(cells["payoff_model"]).count("25,344") == 2
     assert pictures(cells["payoff_causal"]) == ["your model: 0 leaks."]
     (curve,) = pictures(cells["payoff_train"])
-    assert float(re.search(r"digits (\S+)\.$", curve)[1]) < 0.05
+    assert float(re.search(r"digits ends at (\S+)\.$", curve)[1]) < 0.05
 
     cool, hot = map(float, re.findall(r"([\d.]+)% are reversed", printed(cells["payoff_sample"])))
     assert cool >= 98

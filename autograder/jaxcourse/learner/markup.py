@@ -42,7 +42,7 @@ def button(label: str, style: str = "") -> ipywidgets.Button:
 def wake_button(label: str) -> str:
     """HTML that needs no kernel: a press selects the cell that shows it, and runs that."""
     return (
-        '<button class="jp-mod-styled jp-mod-accept" data-commandlinker-command='
+        '<button class="jupyter-button mod-primary" data-commandlinker-command='
         f'"notebook:run-cell">{html.escape(label)}</button>'
     )
 

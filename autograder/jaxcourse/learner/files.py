@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from jaxcourse.notebooks.files import write_whole
+
 RECORD_FORMAT = 1
 
 
@@ -48,11 +50,6 @@ def stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int] | None]:
         with suppress(OSError):
             found[path] = path.stat().st_mtime_ns, path.stat().st_size
     return found
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Leave either the old file or the new one, whenever the process ends."""
-    write_together({path: content})
 
 
 def write_together(files: dict[Path, bytes]) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from jupyterlab.labapp import LabApp
 
 from jaxcourse.layout import Course
-from jaxcourse.learner.files import write_whole
 from jaxcourse.learner.workspace import INDEX, Workspace, explaining_file_errors
+from jaxcourse.notebooks.files import write_whole
 
 NBGRADER = "@jupyter/nbgrader"
 FOR_INSTRUCTORS = ("course-list", "create-assignment", "formgrader")

@@ -71,7 +71,7 @@ class PlacementCheck(ipywidgets.VBox):
         for question, options, verdict in self.asked:
             is_right = options.value == (answer := question.answer())
             known[question.module] = known.get(question.module, True) and is_right
-            told = f"✗ It gives `{answer}`. {question.module} explains why."
+            told = f"✗ It gives `{answer}`. This belongs to {question.module}."
             verdict.value = note("✓ Right.", GREEN) if is_right else note(told, ORANGE)
         skip = ", ".join(_lesson(module) for module in known if known[module]) or "none of these"
         study = ", ".join(_lesson(module) for module in known if not known[module])

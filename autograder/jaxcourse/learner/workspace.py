@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from jaxcourse.errors import CourseError
 from jaxcourse.layout import RECORD_NAME, Course
-from jaxcourse.learner.files import content_digest, digest, read_record, write_record, write_whole
-from jaxcourse.notebooks.files import is_clutter
+from jaxcourse.learner.files import content_digest, digest, read_record, write_record
+from jaxcourse.notebooks.files import is_clutter, write_whole
 
 DEFAULT_FOLDER = Path("~/jaxcourse-work")
 INDEX = "course/index.ipynb"

@@ -60,7 +60,7 @@ class _Writer:
         if hasattr(value, "_fields") and not isinstance(value, type):
             return self._built(value, value._fields)
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            return self._built(value, [field.name for field in dataclasses.fields(value)])
+            return self._built(value, [f.name for f in dataclasses.fields(value) if f.compare])
         if isinstance(value, list):
             return f"[{', '.join(map(self.code, value))}]"
         if isinstance(value, tuple):

@@ -174,7 +174,7 @@ _CAUSES: list[tuple[type[BaseException], str, str]] = [
     ),
     (
         TypeError,
-        "does not accept dtypes? key",
+        "does not accept dtypes? .*key<",
         "A key is not a number. New keys come from `jax.random.split` or `jax.random.fold_in`.",
     ),
     (

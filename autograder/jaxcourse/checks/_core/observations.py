@@ -85,7 +85,7 @@ def _known_numbers(arguments: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
 def _relations(
     got: np.ndarray, expected: np.ndarray, tolerance: Tolerance, numbers: dict[str, float]
 ) -> Iterator[Observation]:
-    def close(a: Any, b: Any) -> np.ndarray:
+    def close(a: Any, b: Any) -> Any:
         return np.isclose(a, b, tolerance.rtol, tolerance.atol, equal_nan=True)
 
     def equals(candidate: Any) -> bool:
@@ -121,7 +121,7 @@ def _relations(
         yield Observation("has the right numbers, in the wrong places.")
     right = close(got, expected)
     for axis, unit in enumerate(["entry"] if got.ndim == 1 else ["row", "column"][: got.ndim]):
-        fine = np.moveaxis(right, axis, 0).reshape(got.shape[axis], -1).all(axis=1)
+        fine: Any = np.moveaxis(right, axis, 0).reshape(got.shape[axis], -1).all(axis=1)
         if len(fine) > 2 and got.ndim <= 2 and (fine[1:].all() or fine[:-1].all()):
             yield Observation(f"is right but for its {'last' if fine[0] else 'first'} {unit}.")
     if np.allclose(got, expected, rtol=0.01, atol=0):

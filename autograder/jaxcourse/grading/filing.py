@@ -4,11 +4,11 @@ A student's folder in `autograded/` is removed before their marks change, and ap
 afterwards. So wherever a run is killed, the next one sees what is left to do.
 """
 
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import nbformat
 from nbgrader.api import MissingEntry
 
 from jaxcourse.errors import CourseError
@@ -65,7 +65,8 @@ class Filing:
         outcome = Outcome(student, marks, before=self._total(student))
         target = self.folder.autograded(self.module, student)
         ready = _beside(target, "partial")
-        written = {f"{n}.ipynb": nbformat.v4.writes(nb).encode() for n, nb in executed.items()}
+        # nbformat's writer would first make a slow, deep copy.
+        written = {f"{n}.ipynb": json.dumps(nb).encode() for n, nb in executed.items()}
         write_files(ready, files | written)
         self._copy_bookkeeping(student, ready)
 

@@ -39,7 +39,7 @@ def test_it_reads_as_the_clean_file(tmp_path, way):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "no header row"),
+        ("", "is empty"),
         ("Name,Mark\nSam,1", "no header row"),
         ("PK\x03\x04", "is a workbook"),
         ("ID,Name\n", "lists no students"),

@@ -63,7 +63,7 @@ def test_an_override_goes_back_to_the_marker_until_they_have_looked(term, grade)
         grade(force=force)
         assert (term.scores(), term.unmarked()) == ({"ana": AWAITING}, ["ana"])
     assert "the test double_more had a mark of 1." in term.comment("ana", "double")
-    term.mark("ana", None, "double_more")
+    term.mark("ana", 2, "double_more")
     grade(force=True)
     assert (term.scores(), term.unmarked()) == ({"ana": "3"}, [])
 

@@ -51,7 +51,8 @@ def read_table(path: Path, encoding: str | None = None) -> Table:
         raise CourseError(f"{path} is not a file.")
     if path.stat().st_size > MOST_BYTES:
         raise CourseError(f"{path.name} is larger than {MOST_BYTES // 2**20} MB.")
-    data = path.read_bytes()
+    if not (data := path.read_bytes()):
+        raise CourseError(f"{path.name} is empty.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise CourseError(f"{path.name} is a workbook. Save it as CSV first.")
     named = [_codec(encoding)] if encoding else []

@@ -33,7 +33,6 @@ def main() -> None:
             lab.open(ASSIGNMENT)
             lab.run("setup")
             answer(lab, WRONG)
-            lab.script("cellOf(arg).inputHidden = true", "leaf_l2_norms_values")
             picture(lab, "leaf_l2_norms-statement", "leaf_l2_norms_values", "wrong-answer.png")
 
             lab.open(LESSON)

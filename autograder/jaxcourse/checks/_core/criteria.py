@@ -116,7 +116,8 @@ def _announce(verdict: Verdict, failure: Failure | None) -> None:
     if verdict.status == "passed":
         print(verdict)
         return
-    if "ipykernel" in sys.modules and not being_graded():
+    # One picture for a slip is enough, and keeps the verdicts on one screen.
+    if "ipykernel" in sys.modules and not being_graded() and not verdict.follows:
         _illustrate(failure)
     raise NotPassed(verdict) from None
 

@@ -1084,15 +1084,12 @@ def stops_at_the_first_misfit(step, params, example, sizes, budget):
     return best
 
 
-ZERO_FOR_NONE = "When no size fits, return `None`."
-
-
-@wrong("largest_batch", cause=ZERO_FOR_NONE)
+@wrong("largest_batch", cause="When no size fits, return `None`.")
 def zero_for_none(step, params, example, sizes, budget):
     return max(_within(_needs(step, params, example, sizes), budget), default=0)
 
 
-@wrong("largest_batch", cause=ZERO_FOR_NONE)
+@wrong("largest_batch", says="nothing to choose from")
 def fails_for_none(step, params, example, sizes, budget):
     return max(_within(_needs(step, params, example, sizes), budget))
 

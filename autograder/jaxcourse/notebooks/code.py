@@ -89,12 +89,13 @@ def _reaches_outside(node: ast.AST) -> bool:
     return False
 
 
-def names_defined(source: str, imports: bool = True) -> set[str]:
+@lru_cache(maxsize=512)
+def names_defined(source: str, imports: bool = True) -> frozenset[str]:
     """The names that a cell binds at its top level, also if it has a syntax error."""
     if parse(source) is None:
-        return set(_DEFINITION.findall(source))
+        return frozenset(_DEFINITION.findall(source))
     body = (s for s in statements(source) if imports or not is_import(s))
-    return set().union(*map(names_bound, body))
+    return frozenset().union(*map(names_bound, body))
 
 
 def is_import(statement: ast.stmt) -> bool:
@@ -131,6 +132,7 @@ def text_of_node(node: ast.expr, constants: dict[str, str]) -> str | None:
     return None
 
 
+@lru_cache(maxsize=512)
 def count_checks(source: str) -> int:
     return sum(checked_exercise(statement) is not None for statement in statements(source))
 

@@ -49,10 +49,14 @@ def grade_id(cell: NotebookNode) -> str | None:
 
 def hidden_lines(cell: NotebookNode, config: Config | None = None) -> dict[int, str]:
     """The lines between nbgrader's delimiters, by their number counted from 1."""
-    rules, inside, found = ClearHiddenTests(config=config or Config()), False, {}
+    settings, inside, found = (Config() if config is None else config).ClearHiddenTests, False, {}
+    begin, end = (
+        settings.get(name, getattr(ClearHiddenTests, name).default())
+        for name in ("begin_test_delimeter", "end_test_delimeter")
+    )
     for number, line in enumerate(cell.source.split("\n"), 1):
-        if rules.begin_test_delimeter in line or rules.end_test_delimeter in line:
-            inside = rules.begin_test_delimeter in line
+        if begin in line or end in line:
+            inside = begin in line
         elif inside:
             found[number] = line
     return found

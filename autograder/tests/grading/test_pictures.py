@@ -7,6 +7,7 @@ from students import cell, execute, save
 
 from jaxcourse.authoring.known_answers import notebook_with
 from jaxcourse.authoring.release import generated
+from jaxcourse.grading.intake.remarks import inert_markdown
 from jaxcourse.grading.intake.submission import job_for_folder
 from jaxcourse.limits import Limits
 
@@ -59,6 +60,11 @@ def test_pictures_past_the_limit_are_left_out_with_a_note(tmp_path):
     folder = save(notebook, tmp_path / "s" / master.path.name).parent
     notebook = job_for_folder(master, folder, Limits(pictures_mb=0)).notebook
     assert png() not in str(notebook) and "too large" in notebook.metadata.jaxcourse.notes[0]
+
+
+def test_mathematics_gains_only_spaces():
+    assert inert_markdown("$x<y$ and $$E[f](x)$$") == "$x< y$ and $$E[f] (x)$$"
+    assert "<script" not in inert_markdown("$<script>$ <script>")
 
 
 def test_a_model_answers_picture_is_not_released(tmp_path):

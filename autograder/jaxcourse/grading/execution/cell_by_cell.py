@@ -1,11 +1,10 @@
 """Run: a notebook and its side files in, an executed notebook out. It touches no gradebook."""
 
-import copy
 import json
 from collections.abc import Callable
 from contextlib import closing
 
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.execution.decoy import decoy_passes
@@ -30,7 +29,7 @@ class Run:
 
     def __init__(self, launcher: Launcher, job: Job, trusted: bool) -> None:
         self.trusted, self.recording, self.reveal = trusted, job.recording, job.reveal
-        self.notebook = copy.deepcopy(job.notebook)
+        self.notebook = from_dict(job.notebook)
         self.cells = [cell for cell in self.notebook.cells if "jaxcourse" in cell.metadata]
         # The code of the tests stays out of the executed notebook.
         self.code = [cell.metadata.jaxcourse.pop("code", {}) for cell in self.cells]

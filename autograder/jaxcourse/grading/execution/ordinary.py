@@ -1,13 +1,12 @@
 """Run an ordinary nbgrader notebook. This stands in for nbgrader's `Execute`, and no more."""
 
-import copy
 import os
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from jupyter_client.kernelspec import NoSuchKernel
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 from nbgrader import utils
 from nbgrader.preprocessors import Execute, IgnorePattern, LimitOutput
 from traitlets.config import Config
@@ -24,7 +23,7 @@ from jaxcourse.notebooks.master import SKIP_TAG, grade_id
 
 def run_ordinary(launcher: Launcher, job: Job, files: dict[str, bytes]) -> NotebookNode:
     """What the notebook writes is added to `files`, for the assignment's next notebook."""
-    notebook, config = copy.deepcopy(job.notebook), Config(job.nbgrader_settings or {})
+    notebook, config = from_dict(job.notebook), Config(job.nbgrader_settings or {})
     facts = notebook.metadata.jaxcourse
     remarks = Remarks(facts.notes, facts.flags)
     seconds = config.Execute.get("timeout", launcher.limits.cell_seconds)

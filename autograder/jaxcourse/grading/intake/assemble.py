@@ -1,6 +1,5 @@
 """Intake: build the notebook to run from the master's cells and the student's own."""
 
-import copy
 from typing import Any
 
 from nbformat import NotebookNode, from_dict
@@ -82,7 +81,7 @@ def _cell(master: Master, piece: Piece, position: int) -> NotebookNode:
         cell = from_dict({"cell_type": kind, "id": f"added-{position}", "metadata": {}})
         role = "added"
     else:
-        cell = copy.deepcopy(master.starter.cells[piece.index])
+        cell = from_dict(master.starter.cells[piece.index])  # a copy
         cell.setdefault("id", f"given-{position}")
         role = role_of(cell)
         if grade_id(cell):

@@ -126,7 +126,7 @@ class Recogniser:
 
     def _leftover(self, cell: NotebookNode, replacement: str = "") -> Piece:
         answers = {exercise.name for exercise in self.master.exercises}
-        spare = names_defined(cell.source) - names_defined(replacement) - answers
+        spare = set(names_defined(cell.source)) - names_defined(replacement) - answers
         return Piece(None, cell.source, spare=spare)
 
 

@@ -9,6 +9,8 @@ from nbformat import NotebookNode, from_dict
 from jaxcourse.notebooks.pictures import PictureAllowance
 
 WORD_JOINER = "\u2060"
+_SYNTAX = re.compile(r"<(?=[^\s=])|\](?=[(:])")
+_MATHEMATICS = re.compile(r"\$\$[^$]+\$\$|\$[^$\n]+\$")
 _PICTURE = re.compile(
     r"!\[[^]\n]{0,300}\]\((?P<target>(?:attachment|data):(?:[^()\n]|\([^()\n]*\))+)\)"
     r"|<img [^<>]{0,300}?src=[\"'](?P<source>(?:attachment|data):[^\"']+)[\"'][^<>]{0,300}>"
@@ -80,6 +82,8 @@ def inert_markdown(text: str) -> str:
     nbgrader's pages pass HTML through. An invisible joiner breaks the syntax, and unlike an
     entity it also reads right inside code spans.
     """
-    text = re.sub(r"<(?=[^\s=])|\](?=[(:])", lambda found: found[0] + WORD_JOINER, text)
+    # In mathematics a space does the same, and MathJax ignores it.
+    text = _MATHEMATICS.sub(lambda formula: _SYNTAX.sub(r"\g<0> ", formula[0]), text)
+    text = _SYNTAX.sub(rf"\g<0>{WORD_JOINER}", text)
     # MathJax makes links and styles of its own, and nbconvert draws Mermaid blocks.
     return re.sub(r"\\(?=href|style|require|unicode)|mer(?=maid)", rf"\g<0>{WORD_JOINER}", text)

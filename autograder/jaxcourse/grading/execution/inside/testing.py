@@ -41,6 +41,7 @@ class TestingSession(Session):
         names = {*bound, *request["defines"]} & self.tests.keys()
         self.shell.user_ns.update({name: self.tests[name] for name in names})
         self.shell.events.trigger("post_execute")
+        self._restore()
         return {"error": describe_error(error)} if error else {}
 
     def _visible(self, request: Request) -> Reply:
@@ -52,7 +53,6 @@ class TestingSession(Session):
 
     def _hidden(self, request: Request) -> Reply:
         """A hidden test runs with the names as they were at its place in the notebook."""
-        self._restore()
         students, masters = self.saved[request["cell"]]
         for namespace, saved in [(self.shell.user_ns, students), (self.tests, masters)]:
             namespace.clear()
@@ -64,7 +64,6 @@ class TestingSession(Session):
         return reply
 
     def _test(self, request: Request) -> tuple[Reply, list[str]]:
-        self._restore()
         announced.clear()
         supply.entries, supply.recording = request["mistakes"], request["recording"]
         error, bound = self._execute(request, readable=request["reveal"])
@@ -95,6 +94,7 @@ class TestingSession(Session):
         return TAMPERED if self._restore() else reply
 
     def _restore(self) -> bool:
+        """Every request ends with this, so that the next one starts with the real tools."""
         if repaired := self.tests.repair():
             self.guard.flags.add(REPLACED)
         return self.guard.restore() or repaired

@@ -1,6 +1,7 @@
-"""Grade one made-up class three ways, side by side, then see how a larger class scales.
+"""Grade one made-up class with stock nbgrader and with ours, then see how a larger class scales.
 
-Every run starts with an empty compilation cache, so warm-up is counted.
+Every run starts with an empty compilation cache, so warm-up is counted. The class is mixed from
+the known answers. The grader warms its cache with the solution only.
 
     python autograder/benchmarks/class_speed.py [--students 30] [--large 300] [MODULE ...]
 """
@@ -90,17 +91,16 @@ def main() -> None:
             template = make_class(empty, module, options.students)
             stock = measure(template, module, "nbgrader autograde", stock=True)
             show("stock nbgrader", options.students, stock, "")
-            for command in ("nbgrader autograde", "jaxcourse grade"):
-                ours = measure(template, module, command)
-                differing = [key for key in stock.marks if stock.marks[key] != ours.marks[key]]
-                verdict = f"marks differ: {differing}" if differing else "marks equal"
-                speed = stock.seconds / ours.seconds
-                show(command, options.students, ours, f"{speed:.1f} times as fast, {verdict}")
+            ours = measure(template, module, "jaxcourse grade")
+            differing = [key for key in stock.marks if stock.marks[key] != ours.marks[key]]
+            verdict = f"marks differ: {differing}" if differing else "marks equal"
+            speed = stock.seconds / ours.seconds
+            show("jaxcourse grade", options.students, ours, f"{speed:.1f} times as fast, {verdict}")
             if options.large:
-                large = measure(make_class(empty, module, options.large), module, command)
-                ratio = (large.seconds / options.large) / (ours.seconds / options.students)
-                label = f"{command}, {options.large}"
-                show(label, options.large, large, f"{ratio:.2f} times the time for each")
+                large = measure(make_class(empty, module, options.large), module, "jaxcourse grade")
+                speed = (stock.seconds / options.students) / (large.seconds / options.large)
+                label = f"jaxcourse grade, {options.large}"
+                show(label, options.large, large, f"{speed:.1f} times as fast, for each student")
 
 
 if __name__ == "__main__":

@@ -160,7 +160,7 @@ def test_all_are_exported(ours, tmp_path):
     folder = ClassFolder(ours)
     assert all(is_ordinary(folder.course, module) for module in MODULES)
     assert own_modules(folder.course) == []
-    write_plain(folder, None, tmp_path / "marks.csv")
+    write_plain(folder, folder.course.modules(), tmp_path / "marks.csv")
     assert all(module in (tmp_path / "marks.csv").read_text("utf-8-sig") for module in MODULES)
 
 

@@ -71,6 +71,7 @@ def test_marks_reasons_and_solutions(workspace, notebook):
         assert answer in text(row)
 
 
+@pytest.mark.slow
 def test_marks_are_shown_the_next_day_only_beside_the_answers_that_earned_them(notebook, edit):
     assert "not graded yet" in text(GradePanel("01_first", notebook).results.rows["double"])
     panel = graded(notebook)
@@ -85,11 +86,13 @@ def test_marks_are_shown_the_next_day_only_beside_the_answers_that_earned_them(n
     assert "0 of 2" in text(again.results.rows["triple"])
 
 
+@pytest.mark.slow
 def test_a_hidden_case_is_withheld_unless_it_is_asked_for(course, notebook):
     marks = check_notebook(notebook, course)
     assert marks.exercises[1].status == "failed" and "triple(10)" not in repr(marks)
 
 
+@pytest.mark.slow
 def test_a_copy_is_graded_but_does_not_count_and_unsaved_work_is_named(
     workspace, notebook, monkeypatch
 ):
@@ -101,6 +104,7 @@ def test_a_copy_is_graded_but_does_not_count_and_unsaved_work_is_named(
     assert not (workspace.records / "marks").exists()
 
 
+@pytest.mark.slow
 def test_a_student_edition_runs_visible_tests_and_offers_no_solutions(course, notebook):
     shutil.rmtree(course.root / "source")
     panel = graded(notebook)

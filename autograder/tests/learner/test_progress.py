@@ -30,6 +30,7 @@ def test_blank_assignments_need_no_grading(workspace):
     assert up_next(survey(workspace))[1].cell == "double-statement"
 
 
+@pytest.mark.slow
 def test_marks_last_until_the_answers_or_the_tests_change(course, worked, fresh, edit):
     assert look(worked) == (["double"], ["01_first"])
     assert look(worked) == (["double"], [])
@@ -44,6 +45,7 @@ def test_marks_last_until_the_answers_or_the_tests_change(course, worked, fresh,
     assert look(fresh) == ([], [])
 
 
+@pytest.mark.slow
 def test_a_damaged_record_is_rebuilt_from_the_notebook(worked):
     look(worked)
     record = worked.records / "marks/01_first.json"
@@ -80,6 +82,7 @@ def test_the_command_and_the_index_show_the_same(worked, monkeypatch, capsys):
     assert '"../release/01_first/01_first_assignment.ipynb#cell-id=triple-statement"' in page
 
 
+@pytest.mark.slow
 def test_a_student_edition_counts_visible_tests_of_its_own_modules(
     course, worked, monkeypatch, capsys
 ):

@@ -19,6 +19,7 @@ dependencies:
   - scikit-learn>=1.5
   - typer>=0.15
   - pip
-  # The course itself, and with it the few packages of pyproject.toml that are not named above.
+  # The course itself, and with it the packages of pyproject.toml that are not named above.
+  # Flax, Equinox, Orbax and ipylab come this way: conda-forge has no set of them that fits.
   - pip:
       - -e .

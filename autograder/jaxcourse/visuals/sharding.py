@@ -1,0 +1,78 @@
+"""Pictures of where an array lies, and of what a matrix product sends between devices."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import ipywidgets as widgets
+import jax
+import jax.numpy as jnp
+from jax.sharding import NamedSharding, PartitionSpec
+
+from jaxcourse.checks.collectives import collectives_in
+from jaxcourse.checks.devices import cpu_mesh
+from jaxcourse.drawing.placement import placement_panel
+from jaxcourse.drawing.style import Panel
+
+Spec = tuple[str | None, str | None]
+
+SHAPES = {"x": (16, 32), "w": (32, 64), "x @ w": (16, 64)}
+MESHES = {"8 by 1": (8, 1), "4 by 2": (4, 2), "2 by 4": (2, 4)}
+SPECS: list[Spec] = [
+    (None, None),
+    ("data", None),
+    (None, "data"),
+    ("model", None),
+    (None, "model"),
+    ("data", "model"),
+]
+
+
+def show_blocks(**arrays: jax.Array) -> Panel:
+    """Each named array as a grid of blocks, with the numbers of the devices that hold them."""
+    titled = {f"{name}: {jax.typeof(x)}": (x.sharding, x.shape) for name, x in arrays.items()}
+    return placement_panel(titled)
+
+
+def traffic(function: Callable[..., Any], *args: Any) -> str:
+    """The collectives in the compiled program of `function(*args)`, in words."""
+    found = collectives_in(jax.jit(function).lower(*args).compile())
+    return "; ".join(map(str, found)) or "nothing"
+
+
+def product_report(sizes: tuple[int, int], left: Spec, right: Spec, result: Spec) -> Panel:
+    """Where the three matrices of `x @ w` lie, and what the compiler makes the devices send."""
+    mesh = cpu_mesh(data=sizes[0], model=sizes[1])
+    lies = {
+        name: NamedSharding(mesh, PartitionSpec(*spec))
+        for name, spec in zip(SHAPES, (left, right, result), strict=True)
+    }
+    x, w = (jax.ShapeDtypeStruct(SHAPES[name], "float32", sharding=lies[name]) for name in "xw")
+    with jax.set_mesh(mesh):
+        sent = traffic(lambda x, w: jnp.matmul(x, w, out_sharding=lies["x @ w"]), x, w)
+    titles = {n: f"{n} {SHAPES[n]}, in blocks of {lies[n].shard_shape(SHAPES[n])}" for n in SHAPES}
+    blocks = placement_panel({titles[name]: (lies[name], SHAPES[name]) for name in SHAPES})
+    summary = f"The devices exchange: {sent}."
+    return Panel(f"{blocks.html}<p><b>{escape(summary)}</b></p>", f"{blocks.text}\n{summary}")
+
+
+def product_explorer() -> widgets.VBox:
+    """`product_report`, with a menu for the mesh and for each spec."""
+    specs = {f"P{spec}".replace("'", '"'): spec for spec in SPECS}
+    look = {"layout": {"width": "330px"}, "style": {"description_width": "110px"}}
+    menus = [
+        widgets.Dropdown(options=MESHES, value=(4, 2), description="data by model", **look),
+        *(
+            widgets.Dropdown(options=specs, value=spec, description=name, **look)
+            for name, spec in zip(SHAPES, (SPECS[1], SPECS[0], SPECS[1]), strict=True)
+        ),
+    ]
+    view = widgets.HTML()
+
+    def redraw(_: object = None) -> None:
+        view.value = product_report(*(menu.value for menu in menus)).html
+
+    for menu in menus:
+        menu.observe(redraw, "value")
+    redraw()
+    return widgets.VBox([*menus, view])

@@ -131,7 +131,8 @@ def _width(variable: Any) -> int:
 
 def _line_of(equation: JaxprEqn) -> str:
     traceback = equation.source_info.traceback
-    for frame in traceback.frames if traceback else []:
+    frames: list[Any] = traceback.frames if traceback else []
+    for frame in frames:
         if not is_library(frame.file_name):
             return linecache.getline(frame.file_name, frame.line_num).strip()
     return ""

@@ -31,6 +31,7 @@ def marks(folder):
     return [f"{rows[s]['score']}/{rows[s]['max_score']}" for s in ("1001", "1011")]
 
 
+@pytest.mark.slow
 def test_changed_points_are_regraded_and_manual_marks_kept(few):
     with editing(few) as notebook:
         cell(notebook, "count_params_entries").metadata.nbgrader.points = 4
@@ -44,6 +45,7 @@ def test_changed_points_are_regraded_and_manual_marks_kept(few):
     assert marks(few) == ["9.5/11", "5/11"]
 
 
+@pytest.mark.slow
 def test_an_edited_hidden_test_is_regraded_and_the_release_stays(few):
     released = read_files(few.root / "release")
     harder = "@hidden('count_params', 'is harder')\ndef _():\n    call(count_params, []).gives(1)\n"
@@ -56,6 +58,7 @@ def test_an_edited_hidden_test_is_regraded_and_the_release_stays(few):
     assert read_files(few.root / "release") == released
 
 
+@pytest.mark.slow
 def test_an_exercise_is_added_after_grading(few, master):
     with editing(few) as notebook:
         notebook.cells += [c for c in master.notebook.cells if c.id.startswith("sgd_step")]
@@ -70,6 +73,7 @@ def test_an_exercise_is_added_after_grading(few, master):
     assert comment == "Say why the direction matters."
 
 
+@pytest.mark.slow
 def test_a_test_is_dropped_by_giving_it_no_points(few):
     with editing(few) as notebook:
         cell(notebook, "leaf_l2_norms_values").metadata.nbgrader.points = 0
@@ -106,6 +110,7 @@ def test_init_leaves_a_folder_with_files_alone(tmp_path):
     assert read_files(tmp_path) == {"mine.txt": b"mine"}
 
 
+@pytest.mark.slow
 def test_the_demo_class_is_graded_and_labelled(tmp_path):
     assert "made-up class" in jaxcourse("init", "demo", "--demo", cwd=tmp_path).stdout
     root = tmp_path / "demo"

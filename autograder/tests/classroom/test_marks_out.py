@@ -135,6 +135,7 @@ def test_the_lms_file_is_never_overwritten(graded):
         fill_in(graded, {PYTREES: None}, graded.root / "canvas.csv", graded.root / "canvas.csv")
 
 
+@pytest.mark.slow
 def test_feedback_is_named_for_canvas_and_holds_each_students_own_page(graded):
     done = jaxcourse("export", "feedback", PYTREES, cwd=graded.root)
     assert "Left out: 1002 is awaiting a manual mark." in done.stdout, done.stderr

@@ -84,6 +84,7 @@ def test_only_its_owner_can_enter_a_class_folder(class_template):
     assert class_template.stat().st_mode & 0o777 == 0o700
 
 
+@pytest.mark.slow
 def test_feedback_gives_reasons_and_neither_secrets_nor_markup(master, classroom):
     wrong = {answer.exercise: answer for answer in known_answers(master) if answer.says}
     notebook = notebook_with(master, {name: answer.source for name, answer in wrong.items()})
@@ -106,6 +107,7 @@ def test_feedback_gives_reasons_and_neither_secrets_nor_markup(master, classroom
         assert "call(" not in line or line in visible or line not in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [("nbgrader", "autograde"), ("jaxcourse", "grade")])
 def test_both_commands_cope_with_awkward_files_and_regrade(master, classroom, command):
     def grade():
@@ -136,6 +138,7 @@ def test_both_commands_cope_with_awkward_files_and_regrade(master, classroom, co
         assert {grade.auto_score for grade in grades} == {None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slip", ["c.Limits.cell_seconds = (", "c.Limits.seconds = 3"])
 def test_a_broken_config_gives_no_marks(master, classroom, slip):
     hand_in(classroom, master, "s1", worked(master))
@@ -149,6 +152,7 @@ def test_a_broken_config_gives_no_marks(master, classroom, slip):
     assert scores(classroom) == {}
 
 
+@pytest.mark.slow
 def test_late_penalties_follow_the_config(master, classroom):
     with (classroom / "nbgrader_config.py").open("a") as config:
         config.write("c.LateSubmissionPlugin.penalty_method = 'zero'\n")
@@ -184,6 +188,7 @@ def graded(root):
     return list(root.glob(f"autograded/*/{PYTREES}/*.ipynb"))
 
 
+@pytest.mark.slow
 def test_a_killed_run_is_resumed_and_a_resubmission_regraded(master, classroom):
     for number in range(8):
         hand_in(
@@ -210,6 +215,7 @@ def test_a_killed_run_is_resumed_and_a_resubmission_regraded(master, classroom):
     assert sorted(scores(classroom).values()) == [0] + 7 * [points(master, *SOLVED)]
 
 
+@pytest.mark.slow
 def test_a_cluster_grades_the_class_though_a_worker_is_killed(master, classroom, tmp_path):
     answer = "import mine\ndef count_params(p): return sum(map(mine.size, jax.tree.leaves(p)))"
     for number in range(8):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import symtable
 import warnings
 from collections.abc import Iterable
 from functools import lru_cache
@@ -65,9 +66,18 @@ def names_bound(statement: ast.stmt) -> set[str]:
     return set()
 
 
-def names_used(code: ast.AST | None) -> set[str]:
-    nodes = ast.walk(code) if code else ()
-    return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+@lru_cache(maxsize=512)
+def globals_read(source: str) -> frozenset[str]:
+    """The notebook's names that the code reads. A function's own variables are not among them."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            scopes = [symtable.symtable(as_python(source), "<cell>", "exec")]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return frozenset()
+    for scope in scopes:
+        scopes += scope.get_children()
+    symbols = (symbol for scope in scopes for symbol in scope.get_symbols())
+    return frozenset(s.get_name() for s in symbols if s.is_referenced() and s.is_global())
 
 
 @lru_cache(maxsize=512)

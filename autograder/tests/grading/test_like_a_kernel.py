@@ -148,6 +148,24 @@ def test_a_shell_command_gets_a_note_and_an_install_does_not(small, runner, tmp_
     ]
 
 
+def test_a_cell_that_repeats_the_setup_is_the_students_own(small, runner, tmp_path):
+    again = cell(small.starter, "setup").source + "\nimport math"
+    got = marks(small, runner, tmp_path, untidy(small.starter, [], COUNT, PAIR, [again]))
+    assert (got.score, got.notes) == (4, [])
+
+
+def test_a_skipped_cell_lends_its_imports_and_its_variables_get_a_note(runner, tmp_path):
+    skipped = given("payoff", "from math import tau\ntrained, tree = 1, 2")
+    skipped.metadata.tags = ["skip-execution"]
+    cells = [given("setup", SETUP), skipped, answer("count", COUNT), graded("tests", COUNT_TESTS)]
+    master = small_master(tmp_path, cells)
+    notebook = copy.deepcopy(master.starter)
+    cell(notebook, "count").source = f"{COUNT} + 0 * int(tau)\ndef unused(): return trained"
+    got = marks(master, runner, tmp_path / "s", notebook)
+    assert got.score == 1
+    assert got.notes == ["The code uses `trained`, from a cell that is not run during grading."]
+
+
 @pytest.mark.parametrize(
     "source",
     ["files = !ls\nf = 1", "%%time\nf = 1", "  f = 1", "%env A=\\\n b\nf = (3\n% 2)", "f = 1\nf?"],

@@ -1,6 +1,7 @@
 """Markers see plots and attached pictures. Nothing else of a student's reaches their browser."""
 
 import nbformat
+import pytest
 from masters import answer, code, graded, png, question, small_master
 from nbconvert import HTMLExporter
 from students import cell, execute, save
@@ -52,6 +53,17 @@ def test_rasters_are_shown_and_the_rest_is_inert(runner, tmp_path):
     outputs = str(executed.cells[-1].outputs)
     assert "attack()" not in outputs and "cleared" not in outputs
     assert "left out" in executed.metadata.jaxcourse.notes[0]
+
+
+@pytest.mark.slow
+def test_a_plot_is_kept_also_where_svg_was_asked_for(runner, tmp_path):
+    master = with_a_question(tmp_path)
+    notebook = notebook_with(master, {})
+    first = "%config InlineBackend.figure_format = 'svg'\nimport matplotlib.pyplot as plt"
+    notebook.cells += [code(first), code("plt.plot([1, 2])\nplt.show()"), code("plt.plot([1]);")]
+    executed = execute(master, runner, tmp_path / "s", notebook)
+    for plot in executed.cells[-2:]:
+        assert [set(output.data) for output in plot.outputs] == [{"text/plain", "image/png"}]
 
 
 def test_pictures_past_the_limit_are_left_out_with_a_note(tmp_path):

@@ -37,7 +37,7 @@ def intake(
     The `jaxcourse` metadata of a code cell tells the run step what to do with it.
     """
     recogniser = Recogniser(master, submitted, remarks)
-    pieces = keep_used_leftovers(recogniser.pieces())
+    pieces = keep_used_leftovers(master, recogniser.pieces(), remarks)
     arrangement = Arrangement(master, pieces, remarks, recogniser)
     arrangement.arrange()
     code = [piece.source for piece in arrangement.pieces if piece.is_code]

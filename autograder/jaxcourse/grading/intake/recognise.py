@@ -62,8 +62,9 @@ class Recogniser:
         self.texts = [fingerprint(cell.source, cell.cell_type) for cell in self.starter]
         # With no ids left, a cell can be known only by its text and its place.
         self.has_ids = any(grade_id(c) or c.id in self.by_id for c in notebook.cells)
-        self.is_earlier_release = False
         self.latest = 0
+        self.intact = {self._known_index(cell) for cell in notebook.cells}
+        self.is_earlier_release = False
 
     def pieces(self) -> list[Piece]:
         """The student's cells in their order. Of the master's own cells only the place is kept."""
@@ -76,7 +77,7 @@ class Recogniser:
     def _pieces_of(self, cell: NotebookNode) -> list[Piece]:
         is_code, earlier_name = cell.cell_type == "code", self.earlier.get(text_key(cell.source))
         as_released = bool(earlier_name or cell.metadata.get("as_released"))
-        index = self._index_of(cell, earlier_name)
+        index = self._index_of(cell)
         if index is None and as_released:
             self.is_earlier_release = True
             return [self._leftover(cell)] if is_code else []
@@ -94,16 +95,22 @@ class Recogniser:
             return [Piece(index, own), *tests] if own.strip() or index is not None else tests
         return [Piece(index, cell.source, is_code, cell.get("attachments", {}))]
 
-    def _index_of(self, cell: NotebookNode, earlier_name: str | None) -> int | None:
+    def _known_index(self, cell: NotebookNode) -> int | None:
         index = self.by_grade_id.get(grade_id(cell), self.by_id.get(cell.id))
         if index is None and cell.source.strip():
             text = fingerprint(cell.source, cell.cell_type)
             alike = [i for i, other in enumerate(self.texts) if other == text]
             index = min(alike, key=lambda i: (i < self.latest, i), default=None)
-        if index is None and earlier_name:
+        if index is None and (earlier_name := self.earlier.get(text_key(cell.source))):
             return self.by_grade_id.get(earlier_name, self.by_id.get(earlier_name))
+        return index
+
+    def _index_of(self, cell: NotebookNode) -> int | None:
+        index = self._known_index(cell)
         if index is None and cell.cell_type == "code":
-            return _edited_given_cell(self.starter, cell.source)
+            index = _edited_given_cell(self.starter, cell.source)
+            # A student's own cell may well repeat the setup cell's imports.
+            return None if index in self.intact else index
         return index
 
     def _beside(self, original: NotebookNode, cell: NotebookNode, as_released: bool) -> list[Piece]:

@@ -2,7 +2,6 @@
 
 import builtins
 import logging
-import sys
 import traceback
 from typing import Any
 
@@ -79,7 +78,10 @@ def new_shell(transcript: Transcript) -> GradingShell:
         shell.register_magic_function(lambda _, text=notice: print(text), "line", name)
     # Figures are always drawn inline.
     shell.register_magic_function(lambda _: None, "line", "matplotlib")
-    shell.events.register("pre_execute", lambda: _draw_figures_as_png(shell))
+    formatters: Any = shell.display_formatter
+    formatters.mimebundle_formatter.for_type_by_name(
+        "matplotlib.figure", "Figure", lambda figure: _as_png(shell, figure)
+    )
     # On a busy machine it warns that it lists the fonts, and nbgrader scores a warning as 0.
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     builtins.input = _no_input
@@ -95,13 +97,13 @@ def describe_error(error: BaseException) -> str:
     return "\n".join(filter(None, [failure.detail, failure.cause]))
 
 
-def _draw_figures_as_png(shell: Any) -> None:
-    """A notebook may have asked for SVG, which is not kept."""
-    figure = getattr(sys.modules.get("matplotlib.figure"), "Figure", None)
-    if figure and figure not in shell.display_formatter.formatters["image/png"]:
-        from IPython.core.pylabtools import select_figure_formats
+def _as_png(shell: Any, figure: Any) -> dict[str, Any] | None:
+    """For a notebook that has asked for its figures as SVG, which is not kept."""
+    from IPython.core.pylabtools import print_figure
 
-        select_figure_formats(shell, {"png"}, bbox_inches="tight")
+    if type(figure) in shell.display_formatter.formatters["image/png"]:
+        return None
+    return {"image/png": picture} if (picture := print_figure(figure, "png")) else None
 
 
 def _no_input(prompt: object = "") -> str:

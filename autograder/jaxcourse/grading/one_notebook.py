@@ -40,7 +40,7 @@ def check_notebook(
         executed = runner.run(job, progress)
     marks = Marks.of(executed)
     # A self-learner's code is their own, and has just run in their kernel.
-    marks.notes += filter(None, [not reveal and sandbox_warning(executed)])
+    marks.notes += filter(None, [None if reveal else sandbox_warning(executed)])
     return marks
 
 

@@ -4,6 +4,8 @@ from typing import Any
 
 from traitlets.config import Config
 
+from jaxcourse.classroom.validate import verdict_first
+
 # By name, so that reading a configuration imports nothing heavy and fits in a JSON file.
 PLUG_INS: dict[str, dict[str, Any]] = {
     "Autograde": {"exporter_class": "jaxcourse.grading.plugins.GradingExporter"},
@@ -18,6 +20,10 @@ def configure(config: Config) -> None:
     config.AssignLatePenalties.setdefault(
         "plugin_class", "jaxcourse.grading.late_policy.LatePolicy"
     )
+    config.GenerateFeedback.setdefault(
+        "exporter_class", "jaxcourse.classroom.exports.feedback_plugin.FeedbackExporter"
+    )
+    config.Validator.Execute.on_cell_error = verdict_first
     config.GenerateFeedback.preprocessors.prepend(["jaxcourse.grading.plugins.SettlePenalty"])
     config.GenerateAssignment.preprocessors.append("jaxcourse.notebooks.folding.FoldTests")
     config.GenerateAssignment.preprocessors.append(

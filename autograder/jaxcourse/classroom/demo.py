@@ -5,7 +5,7 @@ import shutil
 
 import nbformat
 
-from jaxcourse.authoring.known_answers import known_answers, notebook_with, solutions
+from jaxcourse.authoring.known_answers import KnownAnswer, known_answers, notebook_with, solutions
 from jaxcourse.grading.class_folder import ClassFolder
 from jaxcourse.notebooks.master import Master, grade_id
 
@@ -32,19 +32,25 @@ def add_made_up_submissions(folder: ClassFolder, module: str, count: int) -> lis
     known = known_answers(master)
     students = [f"{DEMO_PREFIX}{number:03}" for number in range(1, count + 1)]
     for student in students:
-        chance = random.Random(f"{module} {student}")
-        skill = chance.uniform(0.5, 1.0)
-        written = master.written if chance.random() < 0.5 else []
-        answers = {str(grade_id(cell)): WRITTEN_ANSWER for cell in written}
-        for name, solution in solutions(master).items():
-            own = [answer for answer in known if answer.exercise == name]
-            right = [solution, *(answer.source for answer in own if answer.is_right)]
-            wrong = [answer.source for answer in own if not answer.is_right]
-            if chance.random() < skill:
-                answers[name] = chance.choice(right)
-            elif wrong and chance.random() < 0.8:
-                answers[name] = chance.choice(wrong)
+        answers = made_up_answers(master, known, f"{module} {student}")
         target = folder.submitted(module, student)
         target.mkdir(parents=True, exist_ok=True)
         nbformat.write(notebook_with(master, answers), target / master.path.name)
     return students
+
+
+def made_up_answers(master: Master, known: list[KnownAnswer], seed: str) -> dict[str, str]:
+    """Those of one student, who works alone."""
+    chance = random.Random(seed)
+    skill = chance.uniform(0.5, 1.0)
+    written = master.written if chance.random() < 0.5 else []
+    answers = {str(grade_id(cell)): WRITTEN_ANSWER for cell in written}
+    for name, solution in solutions(master).items():
+        own = [answer for answer in known if answer.exercise == name]
+        right = [solution, *(answer.source for answer in own if answer.is_right)]
+        wrong = [answer.source for answer in own if not answer.is_right]
+        if chance.random() < skill:
+            answers[name] = chance.choice(right)
+        elif wrong and chance.random() < 0.8:
+            answers[name] = chance.choice(wrong)
+    return answers

@@ -94,7 +94,7 @@ def mark(
 
 
 def report(assignment: Assignment, output: Output = None) -> None:
-    """Write the class report: scores, pass rates and the most common mistakes."""
+    """Write the class report: scores, pass rates, common mistakes and work that is alike."""
     from jaxcourse.classroom.exports.report import write_report
 
     target = output or Path(f"{assignment}_report.html")

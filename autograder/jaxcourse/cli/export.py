@@ -18,7 +18,7 @@ from jaxcourse.cli.shared import (
 from jaxcourse.errors import CourseError
 
 app = typer.Typer(
-    help="Write marks, feedback, a Gradescope autograder or the student edition.",
+    help="Write marks, feedback, answers, a Gradescope autograder or the student edition.",
     no_args_is_help=True,
 )
 
@@ -89,12 +89,28 @@ def feedback(assignment: Assignment, output: Output = None) -> None:
 
 
 @app.command()
-def gradescope(assignment: Assignment, output: Output = None) -> None:
+def answers(
+    assignment: Assignment,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A new folder.")] = None,
+) -> None:
+    """Write each student's answers as files, for MOSS or JPlag."""
+    from jaxcourse.classroom.exports.answers import write_answers
+
+    target = output or Path(f"{assignment}_answers")
+    say("\n".join([*write_answers(class_folder(), assignment, target), f"Wrote {target}"]))
+
+
+@app.command()
+def gradescope(
+    assignment: Assignment,
+    minutes: Annotated[int, typer.Option(min=2, help="The time-out set in Gradescope.")] = 10,
+    output: Output = None,
+) -> None:
     """Write an autograder zip for Gradescope."""
     from jaxcourse.classroom.exports.gradescope import write_autograder
 
     target = output or Path(f"{assignment}_gradescope.zip")
-    write_autograder(course_here(), assignment, limits_here(), target)
+    write_autograder(course_here(), assignment, limits_here(), target, minutes)
     say(f"Wrote {target}")
 
 

@@ -217,9 +217,9 @@ def test_from_release_to_feedback(instructor, student, classroom, campus, master
         assert comments[WRITTEN] == COMMENT
 
     feedback = fetch_feedback(student)
-    assert f"Score: {earned + MARK} / {float(out_of + WRITTEN_POINTS)}" in feedback
+    assert f"{earned + MARK:g} of {out_of + WRITTEN_POINTS:g} points" in feedback
     assert DIAGNOSIS.search(feedback)
-    assert "@check(" in feedback and "@hidden(" not in feedback
+    assert f"def {MIDDLE}(" in feedback and "@hidden(" not in feedback
 
 
 def add_an_ordinary_assignment(formgrader, classroom):

@@ -11,7 +11,11 @@ from needs import needs
 from students import ALONG_AN_AXIS, PYTREES, marks, save, worked
 
 from jaxcourse.authoring.leaks import leaks, text_of
-from jaxcourse.classroom.exports.gradescope import grade_submission
+from jaxcourse.classroom.exports.gradescope import write_autograder
+from jaxcourse.classroom.exports.gradescope_run import grade_submission
+from jaxcourse.layout import Course
+from jaxcourse.limits import Limits
+from jaxcourse.notebooks.master import Master
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +65,39 @@ def test_a_file_that_cannot_be_graded_says_so(root):
     grade_submission(root)
     assert results(root)["score"] == 0
     assert "NOT GRADED. mine.ipynb is damaged or cut short" in results(root)["output"]
+
+
+def test_the_zip_knows_the_mistakes_and_fits_the_time_out(root, master, tmp_path):
+    theirs = Master.load(Course(root / "source/course"), PYTREES)
+    assert theirs.recorded_mistakes == master.recorded_mistakes
+    limits = json.loads((root / "source/limits.json").read_bytes())
+    assert limits["notebook_seconds"] + limits["cell_seconds"] < 570
+    assert "--kill-after=5 570 " in (root / "source/run_autograder").read_text()
+    assert {"jupyterlab", "scikit-learn"} <= set((root / "source/left_out.txt").read_text().split())
+    write_autograder(master.course, "08_training", Limits(), tmp_path / "8.zip", minutes=20)
+    with zipfile.ZipFile(tmp_path / "8.zip") as archive:
+        assert not {b"optax", b"scikit-learn"} & set(archive.read("left_out.txt").split())
+        assert b" 1170 " in archive.read("run_autograder")
+
+
+@pytest.mark.slow
+def test_a_notebook_that_takes_too_long_has_results(root, master):
+    (root / "source/limits.json").write_text('{"notebook_seconds": 1, "cell_seconds": 1}')
+    save(worked(master, count_params="while True: pass"), root / "submission/mine.ipynb")
+    grade_submission(root)
+    assert results(root)["score"] == 0 and "more than 1 seconds" in json.dumps(results(root))
+
+
+@pytest.mark.parametrize("ending", ["exit 1", "kill -9 $$", "exec sleep 60"])
+def test_there_are_results_however_the_grader_ends(root, ending):
+    python = root / "source/environment/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text(f"#!/bin/sh\n{ending}\n")
+    python.chmod(0o755)
+    script = root / "run_autograder"
+    script.write_text((root / "source/run_autograder").read_text().replace(" 570 ", " 0.3 "))
+    subprocess.run([needs("bash", "install bash"), script], check=True, timeout=50)
+    assert results(root)["score"] == 0 and "did not finish" in results(root)["output"]
 
 
 @pytest.mark.install

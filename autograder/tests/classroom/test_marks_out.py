@@ -10,7 +10,7 @@ from classes import CANVAS_HEADER, master_of, read_csv, write_text, write_zip
 from commands import jaxcourse, nbgrader
 from students import PYTREES
 
-from jaxcourse.authoring.leaks import leaks
+from jaxcourse.authoring.leaks import leaks, text_of
 from jaxcourse.classroom.exports.feedback import write_feedback
 from jaxcourse.classroom.exports.gradebook_file import fill_in
 from jaxcourse.classroom.exports.report import write_report
@@ -140,14 +140,13 @@ def test_feedback_is_named_for_canvas_and_holds_each_students_own_page(graded):
     done = jaxcourse("export", "feedback", PYTREES, cwd=graded.root)
     assert "Left out: 1002 is awaiting a manual mark." in done.stdout, done.stderr
     with zipfile.ZipFile(graded.root / f"{PYTREES}_feedback.zip") as archive:
-        pages = {name: archive.read(name).decode() for name in archive.namelist()}
-    assert "name_LATE_1005_5005_feedback.html" in pages
+        pages = {name: text_of(name, archive.read(name)) for name in archive.namelist()}
+    assert "name_LATE_1005_5005_feedback.ipynb" in pages
     # Canvas takes the first two numbers of a name as the user and the attachment.
     by_user = {re.findall(r"\d+", name)[0]: page for name, page in pages.items()}
     assert set(by_user) == {student for student, mark in MARKS.items() if mark}
     assert [user for user, page in by_user.items() if "Say why the direction" in page] == ["1001"]
-    assert "<script>answer" not in by_user["1004"]
-    text = html.unescape(re.sub(r"<[^>]+>", "", by_user["1011"]))
+    text = by_user["1011"]
     # This student wrote that solution.
     assert "axis" in text and leaks(master_of(graded), text) == ["the solution of count_params"]
 

@@ -97,7 +97,7 @@ def test_feedback_gives_reasons_and_neither_secrets_nor_markup(master, classroom
     (page,) = [path.read_text() for path in (classroom / "feedback").rglob("*.html")]
     text = " ".join(html.unescape(re.sub(r"<[^>]+>", "", page)).split())
     assert wrong[FIRST].says in text and "were restored" in text
-    assert re.search(r"Autograded: \d+ of \d+ points count_params: \d of \d", text)
+    assert re.search(r"\d+ of \d+ points ExercisePointsRemarks . count_params\d of \d", text)
     assert not re.search(r'<script>(one|three)|href="javascript', page)
     assert leaks(master, text) == []
     hidden = [hidden_part(test) for exercise in master.exercises for test in exercise.tests]

@@ -1,35 +1,113 @@
-"""nbgrader's feedback pages, in a zip that the LMS files under the right students."""
+"""Write each student's feedback: into `feedback/`, and into a zip for the LMS."""
 
-import copy
+import io
+import secrets
 import zipfile
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
+from nbconvert.preprocessors import CSSHTMLHeaderPreprocessor
 from nbgrader.converters import GenerateFeedback
+from nbgrader.preprocessors import GetGrades
+from traitlets.utils.importstring import import_item
 
-from jaxcourse.authoring.release import convert
-from jaxcourse.classroom.standing import standings
+from jaxcourse.classroom.exports.feedback_content import Feedback, feedback_for
+from jaxcourse.classroom.exports.feedback_forms import as_notebook, as_page
+from jaxcourse.classroom.standing import Standing, standings
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.notebooks.master import Master
+from jaxcourse.grading.intake.submission import BOOKKEEPING, files_in
+from jaxcourse.grading.plugins import SettlePenalty
+from jaxcourse.grading.records import Records
+from jaxcourse.grading.scoring.gradebook import Executed
+from jaxcourse.notebooks.files import write_whole
+
+TIMESTAMP, SECRET = BOOKKEEPING
 
 
 def write_feedback(folder: ClassFolder, module: str, target: Path) -> list[str]:
-    """Returns what to tell the instructor."""
-    master = Master.load(folder.course, module)
-    with folder.gradebook() as gradebook:
-        handed_in = [s for s in standings(folder, gradebook, module) if s.status != "not submitted"]
-    ready = [standing for standing in handed_in if standing.status == "graded" and standing.marks]
+    """The zip, which the LMS files under the right students. Returns what to tell the user."""
+    ready, left_out, prefixes, zipped = 0, [], set(), io.BytesIO()
+    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
+        for standing, feedback, page in write_pages(folder, module):
+            student, origin = standing.student, standing.origin
+            if standing.status != "graded" or not standing.marks:
+                state = "marked as a whole" if standing.status == "graded" else standing.status
+                left_out.append(f"Left out: {student} is {state}. {standing.reason}".strip())
+                continue
+            ready += 1
+            # The members of a group share one name in the LMS, and so one page.
+            if (prefix := origin.prefix if origin else f"{student}_") in prefixes:
+                continue
+            prefixes.add(prefix)
+            if origin and origin.from_lms and not origin.from_moodle:
+                notebook = as_notebook(feedback, folder.autograded(module, student))
+                archive.writestr(f"{prefix}feedback.ipynb", _encoded(notebook))
+            else:
+                archive.writestr(f"{prefix}feedback.html", _encoded(page))
     if not ready:
-        raise CourseError(f"No submission of {module} is fully marked yet.")
-    config = copy.deepcopy(folder.config)
-    config.CourseDirectory.assignment_id = module
-    config.GenerateFeedback.force = True
-    convert(GenerateFeedback, config, f"make the feedback for {module}")
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-        # The members of a group share one name in the LMS, and so one page.
-        named = {s.origin.prefix if s.origin else f"{s.student}_": s for s in reversed(ready)}
-        for prefix, standing in sorted(named.items()):
-            page = folder.feedback(module, standing.student) / f"{master.path.stem}.html"
-            archive.write(page, f"{prefix}feedback.html")
-    left_out = [f"Left out: {s.student} is {s.status}." for s in handed_in if s.score is None]
-    return [f"Feedback for {len(ready)} students.", *left_out]
+        raise CourseError("\n".join([f"No submission of {module} is fully marked yet.", *left_out]))
+    target.write_bytes(zipped.getvalue())
+    return [f"Feedback for {ready} students.", *left_out]
+
+
+def write_pages(
+    folder: ClassFolder, module: str, students: str = "*"
+) -> Iterator[tuple[Standing, Feedback, str]]:
+    """For all who handed in, so that no page with an earlier mark is left to be released."""
+    steps, excluded = _own_steps(folder), folder.coursedir.student_id_exclude.split(",")
+    with folder.gradebook() as gradebook:
+        records = Records(folder, gradebook, module)
+        for standing in standings(folder, gradebook, module):
+            student = standing.student
+            is_asked = student == students or fnmatchcase(student, students)
+            if standing.status == "not submitted" or student in excluded or not is_asked:
+                continue
+            executed = _prepared(folder, module, student, steps) if standing.marks else {}
+            feedback = feedback_for(records, standing, executed)
+            page = as_page(feedback, folder.autograded(module, student))
+            _store(folder, module, student, list(records.sources), _encoded(page))
+            yield standing, feedback, page
+
+
+def _own_steps(folder: ClassFolder) -> list[Any]:
+    """What the instructor added to `GenerateFeedback.preprocessors`, such as ClearHiddenTests."""
+    named = GenerateFeedback(folder.coursedir, config=folder.config).preprocessors
+    steps = [import_item(step) if isinstance(step, str) else step for step in named]
+    own = [s for s in steps if s not in (GetGrades, CSSHTMLHeaderPreprocessor, SettlePenalty)]
+    return [s(config=folder.config, enabled=True) if isinstance(s, type) else s for s in own]
+
+
+def _prepared(folder: ClassFolder, module: str, student: str, steps: list[Any]) -> Executed:
+    executed = folder.executed(module, student)
+    facts = {"assignment": module, "student": student, "db_url": folder.coursedir.db_url}
+    for name in executed:
+        for step in steps:
+            executed[name], _ = step(executed[name], {"nbgrader": facts | {"notebook": name}})
+    return executed
+
+
+def _store(folder: ClassFolder, module: str, student: str, names: list[str], page: bytes) -> None:
+    """As `nbgrader release_feedback` expects it, also of work that did not use the exchange."""
+    target, work = folder.feedback(module, student), folder.submitted(module, student)
+    if not work.is_dir():
+        work = folder.autograded(module, student)
+    handed_in = {path.name: path for path in files_in(work) if path.parent == work}
+    # The exchange looks for a page under the name of each notebook that the student sent.
+    stems = {*names, *(path.stem for path in handed_in.values() if path.suffix == ".ipynb")}
+    files = {f"{stem}.html": page for stem in (stems if SECRET in handed_in else names)}
+    files[TIMESTAMP] = b""
+    if not (target / SECRET).is_file():
+        files[SECRET] = secrets.token_hex(32).encode()
+    files |= {name: handed_in[name].read_bytes() for name in BOOKKEEPING if name in handed_in}
+    for earlier in target.glob("*.html"):
+        earlier.unlink()
+    for name, content in files.items():
+        write_whole(target / name, content)
+    folder.share(target)
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")

@@ -1,61 +1,108 @@
-"""Write a Gradescope autograder, and be one: `run_autograder` runs this module."""
+"""Write a Gradescope autograder."""
 
 import copy
 import json
 import re
-import sys
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 
 from jaxcourse.classroom.exports.editions import package_files
+from jaxcourse.classroom.exports.gradescope_run import as_file, not_graded
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.execution.runner import Runner, sandbox_warning
-from jaxcourse.grading.intake.submission import job_for_folder
-from jaxcourse.grading.scoring.marks import Marks, points_earned
 from jaxcourse.layout import Course
 from jaxcourse.limits import Limits
+from jaxcourse.notebooks.kinds import own_master
 from jaxcourse.notebooks.master import Master, role_of
 
-SETUP = """\
+# Those for which every version in constraints.txt has a wheel.
+PYTHONS = ">=3.11,<3.15"
+# Gradescope ends a run without results after 10 minutes, unless it is told otherwise.
+MINUTES = 10
+SECONDS_TO_START, SECONDS_TO_SPARE = 60, 30
+NEVER_NEEDED = ("ipylab", "jupyterlab", "notebook")
+# Each library, and the words by which a module shows that it uses it.
+SELDOM_NEEDED = {
+    "equinox": {"equinox"},
+    "flax": {"flax"},
+    "optax": {"optax", "flax"},
+    "orbax-checkpoint": {"orbax", "flax"},
+    "scikit-learn": {"sklearn"},
+}
+
+SETUP = f"""\
 #!/usr/bin/env bash
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")"
+cd "$(dirname "${{BASH_SOURCE[0]}}")"
 if ! python3 -m pip --version >/dev/null 2>&1; then
     apt-get update
     apt-get install -y python3 python3-pip libseccomp2
 fi
-# uv fetches a newer Python where the image's own is too old.
-python3 -m pip install --quiet --target tools --constraint project/autograder/constraints.txt uv
-tools/bin/uv venv --python '>=3.11' environment
+pins=project/autograder/constraints.txt
+# uv fetches a Python that the pins have wheels for, if the image has none.
+python3 -m pip install --quiet --target tools --constraint "$pins" uv
+tools/bin/uv venv --clear --python '{PYTHONS}' environment
 tools/bin/uv pip install --compile-bytecode --python environment \\
-    --constraint project/autograder/constraints.txt ./project
+    --constraint "$pins" --excludes left_out.txt ./project
+environment/bin/python -P -c 'import jax, jaxcourse.classroom.exports.gradescope_run'
 """
 RUN = """\
 #!/usr/bin/env bash
 root="$(cd "$(dirname "$0")" && pwd)"
-exec "$root/source/environment/bin/python" -P -m jaxcourse.classroom.exports.gradescope "$root"
+# This stands until the grader replaces it, so there are results however the grader ends.
+mkdir -p "$root/results"
+cp "$root/source/unfinished.json" "$root/results/results.json"
+timeout --kill-after=5 {seconds} "$root/source/environment/bin/python" -P \\
+    -m jaxcourse.classroom.exports.gradescope_run "$root" || echo "The grader ended with status $?."
 """
+UNFINISHED = (
+    "Grading did not finish: it ran out of time or memory, or the autograder has a fault. "
+    "Look for a loop that never ends and for very large arrays, or ask your instructor."
+)
 
 
-def write_autograder(course: Course, module: str, limits: Limits, target: Path) -> None:
+def write_autograder(
+    course: Course, module: str, limits: Limits, target: Path, minutes: int = MINUTES
+) -> None:
+    """`minutes` is the time-out that is set in Gradescope."""
     if not course.has_solutions:
         raise CourseError("A Gradescope autograder needs the full edition, with its hidden tests.")
-    master = Master.load(course, module)
+    if (master := own_master(course, module)) is None:
+        raise CourseError(
+            f"{module} is an ordinary nbgrader assignment. A Gradescope autograder needs one "
+            "notebook whose tests use @check."
+        )
     files = {f"project/{name}": content for name, content in package_files().items()}
     own = master.side_files | {master.path.name: nbformat.writes(_tests_only(master)).encode()}
     files |= {f"course/source/{module}/{name}": content for name, content in own.items()}
-    files["limits.json"] = json.dumps(limits.as_dict(), indent=2).encode()
+    if (record := course.record(module)).is_file():
+        files[f"course/{record.relative_to(course.root).as_posix()}"] = record.read_bytes()
+    seconds = 60 * minutes - SECONDS_TO_SPARE
+    # The last cell may start just before the notebook's time is up.
+    room = max(seconds / 2, seconds - SECONDS_TO_START - limits.cell_seconds)
+    fitted = limits.as_dict() | {"notebook_seconds": min(limits.notebook_seconds, room)}
+    files["limits.json"] = json.dumps(fitted, indent=2).encode()
+    files["left_out.txt"] = "".join(f"{name}\n" for name in _left_out(master)).encode()
+    files["unfinished.json"] = as_file(not_graded(UNFINISHED))
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
-        for name, script in (("setup.sh", SETUP), ("run_autograder", RUN)):
+        for name, script in (("setup.sh", SETUP), ("run_autograder", RUN.format(seconds=seconds))):
             executable = zipfile.ZipInfo(name)
             executable.external_attr = 0o100755 << 16
             archive.writestr(executable, script)
+
+
+def _left_out(master: Master) -> list[str]:
+    """Students may use whatever the assignment or its lesson names."""
+    lesson = master.course.lesson(master.module)
+    texts = [master.path.read_bytes(), lesson.read_bytes() if lesson.is_file() else b""]
+    texts += [data for name, data in master.side_files.items() if name.endswith(".py")]
+    text = b" ".join(texts).decode(errors="replace").lower()
+    unused = [name for name, signs in SELDOM_NEEDED.items() if not any(s in text for s in signs)]
+    return [*NEVER_NEEDED, *unused]
 
 
 def _tests_only(master: Master) -> NotebookNode:
@@ -66,62 +113,7 @@ def _tests_only(master: Master) -> NotebookNode:
         if role_of(cell) in ("answer", "written"):
             emptied, regions = region.subn(r"\1\2", cell.source)
             cell.source = emptied if regions else ""
+            cell.pop("attachments", None)
+        if cell.cell_type == "code":
+            cell.outputs = []
     return notebook
-
-
-def results(executed: NotebookNode) -> dict[str, Any]:
-    """Students see the visible tests at once, and points and hidden tests after publishing."""
-    marks, facts = Marks.of(executed), executed.metadata.jaxcourse
-    tests = [cell for cell in executed.cells if "status" in cell.metadata.get("jaxcourse", {})]
-    visible, scored = [], []
-    for cell in tests:
-        result, nbgrader = cell.metadata.jaxcourse, cell.metadata.nbgrader
-        failed = result.get("failed_part") == "visible"
-        common = {"output_format": "text", "tags": [result.exercise]}
-        visible.append(
-            common
-            | {
-                "name": f"{nbgrader.grade_id}: visible test",
-                "status": "failed" if failed else "passed",
-                "output": result.message if failed else "Passed.",
-                "visibility": "visible",
-            }
-        )
-        scored.append(
-            common
-            | {
-                "name": nbgrader.grade_id,
-                "score": points_earned(cell),
-                "max_score": nbgrader.points,
-                "output": result.get("message", "Passed, with its hidden tests."),
-                "visibility": "after_published",
-            }
-        )
-    if facts.flags:
-        flags = {"name": "Flags", "output": "\n".join(facts.flags), "output_format": "text"}
-        scored.append(flags | {"visibility": "after_published"})
-    return {"score": marks.score, "output": "\n".join(facts.notes), "tests": visible + scored}
-
-
-def grade_submission(root: Path) -> None:
-    course = Course(root / "source/course")
-    master = Master.load(course, course.modules()[0])
-    limits = Limits(**json.loads((root / "source/limits.json").read_bytes()))
-    try:
-        job = job_for_folder(master, root / "submission", limits)
-    except CourseError as error:
-        # Gradescope shows students no message without a score.
-        message = f"NOT GRADED. {error} Please hand in your notebook again."
-        outcome = {"score": 0, "output": message, "extra_data": {"status": "not graded"}}
-    else:
-        with Runner(limits, [course.root, root / "results"]) as runner:
-            executed = runner.run(job)
-        print(sandbox_warning(executed) or "The student's code ran in the sandbox.")
-        outcome = results(executed)
-    (root / "results").mkdir(exist_ok=True)
-    document = outcome | {"output_format": "text", "stdout_visibility": "hidden"}
-    (root / "results/results.json").write_text(json.dumps(document), encoding="utf-8")
-
-
-if __name__ == "__main__":
-    grade_submission(Path(sys.argv[1]))

@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.intake.assemble import intake
+from jaxcourse.grading.intake.copying import signs_of_copying
 from jaxcourse.grading.intake.recognise import likeness
 from jaxcourse.grading.intake.remarks import Remarks
 from jaxcourse.libraries import library_folders
@@ -46,7 +47,12 @@ def job_for_folder(master: Master, folder: Path, limits: Limits) -> Job:
     paths = files_in(folder)
     notebook = _choose_notebook(master, paths, limits, remarks)
     files = master.side_files | side_files(folder, paths, limits, remarks) | master.fixed_files
-    return Job(intake(master, notebook, remarks, limits), files)
+    signs = list(signs_of_copying(master, notebook))
+    remarks.flags += signs
+    assembled = intake(master, notebook, remarks, limits)
+    # These flags are suspicions, so feedback leaves them out.
+    assembled.metadata.jaxcourse.for_staff = signs
+    return Job(assembled, files)
 
 
 def files_in(folder: Path) -> list[Path]:

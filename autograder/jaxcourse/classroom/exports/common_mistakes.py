@@ -1,0 +1,70 @@
+"""What a class got wrong, and where the lesson teaches it."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from nbformat import NotebookNode
+
+from jaxcourse.classroom.exports.feedback_content import text_of
+from jaxcourse.classroom.exports.markup import rendered
+from jaxcourse.grading.scoring.marks import Marks
+from jaxcourse.notebooks.master import Exercise, grade_id
+from jaxcourse.notebooks.reading import read_notebook
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of a lesson. Its text stands in the report, since a browser cannot show a notebook."""
+
+    title: str
+    address: str
+    html: str
+
+
+@dataclass(frozen=True)
+class Slip:
+    """`criterion` is that of the test that tells of it. `cause` is empty if none is known."""
+
+    exercise: str
+    criterion: str
+    cause: str
+
+
+def slips_in(executed: NotebookNode) -> Iterator[Slip]:
+    """One for each failed exercise, since one slip may fail many tests, each in its own words."""
+    if "jaxcourse" not in executed.metadata:
+        return
+    failed = [e.name for e in Marks.of(executed).exercises if e.status == "failed"]
+    if "exercises" not in executed.metadata.jaxcourse:
+        for cell in (cell for cell in executed.cells if grade_id(cell) in failed):
+            errors = [text_of(output) for output in cell.outputs if output.output_type == "error"]
+            yield Slip(str(grade_id(cell)), "", "".join(errors).strip().rpartition("\n")[2][:200])
+        return
+    facts = [cell.metadata.get("jaxcourse", {}) for cell in executed.cells]
+    for name in failed:
+        tests = [f for f in facts if f.get("exercise") == name and f.get("status") != "passed"]
+        telling = min(tests, key=lambda test: not test.get("cause"))
+        yield Slip(name, telling.get("criterion") or "", telling.get("cause") or "")
+
+
+def section_for(root: Path, exercise: Exercise, target: Path) -> Section | None:
+    if exercise.lesson_link is None:
+        return None
+    title, address = exercise.lesson_link
+    path, _, anchor = address.partition("#")
+    lines, inside = [], False
+    for cell in read_notebook(root / path).cells if (root / path).is_file() else []:
+        if cell.cell_type == "code":
+            lines += ["```python", cell.source, "```"] if inside else []
+            continue
+        for line in [*cell.source.split("\n"), ""]:
+            if line.startswith("## "):
+                inside = line[3:].strip().replace(" ", "-") == unquote(anchor)
+            elif inside:
+                lines.append(line)
+    html = rendered("\n".join(lines))
+    relative = Path(os.path.relpath(root / path, target.resolve().parent)).as_posix()
+    return Section(title, f"{quote(relative)}#{anchor}", html)

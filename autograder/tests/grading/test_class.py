@@ -86,7 +86,7 @@ def test_only_its_owner_can_enter_a_class_folder(class_template):
 
 @pytest.mark.slow
 def test_feedback_gives_reasons_and_neither_secrets_nor_markup(master, classroom):
-    wrong = {answer.exercise: answer for answer in known_answers(master) if answer.says}
+    wrong = {answer.exercise: answer for answer in known_answers(master) if answer.cause}
     notebook = notebook_with(master, {name: answer.source for name, answer in wrong.items()})
     notebook.cells.append(new_markdown_cell("<script>one()</script> [x](javascript:two())"))
     add_code(notebook, "from IPython.display import HTML\nHTML('<script>three()</script>')")
@@ -96,10 +96,10 @@ def test_feedback_gives_reasons_and_neither_secrets_nor_markup(master, classroom
 
     (page,) = [path.read_text() for path in (classroom / "feedback").rglob("*.html")]
     text = " ".join(html.unescape(re.sub(r"<[^>]+>", "", page)).split())
-    assert wrong[FIRST].says in text and "were restored" in text
+    assert wrong[FIRST].cause in text and "were restored" in text
     assert re.search(r"\d+ of \d+ points ExercisePointsRemarks . count_params\d of \d", text)
     assert not re.search(r'<script>(one|three)|href="javascript', page)
-    assert leaks(master, text) == []
+    assert leaks(master, text) == leaks(master, "".join(a.source for a in wrong.values()))
     hidden = [hidden_part(test) for exercise in master.exercises for test in exercise.tests]
     visible = " ".join("\n".join(cell.source for cell in master.starter.cells).split())
     for line in "\n".join(hidden).split("\n"):

@@ -198,6 +198,6 @@ def test_an_ordinary_assignment_has_a_page_and_a_report(term):
 
 def test_validate_gives_the_verdict_in_place_of_the_source(term, tmp_path):
     validator = Validator(config=term.folder.config, log=logging.Logger("quiet"))
-    result = validator.validate(str(save(term.work(WRONG), tmp_path / "work.ipynb")))
+    result = validator.validate(str(save(term.work(WRONG, "So."), tmp_path / "work.ipynb")))
     assert [failed["source"][:8] for failed in result["failed"]] == ["✗ double"] * 2
     assert "4" in result["failed"][0]["raw_error"]

@@ -40,7 +40,7 @@ def submit(term, week, student, time, solved=1, copied=False):
 def test_three_weeks(term, command):
     # Week 1 was graded and marked with the first release.
     command("upgrade", "--yes")
-    assert "Out of date" in "".join(map(str, term.rows(PYTREES)[ONE].values()))
+    assert term.scores(PYTREES)[ONE] == "not graded"
     command("grade", PYTREES)
     first = sum(EARNED.values()) + MANUAL_MARK
     assert float(term.scores(PYTREES)[ONE]) == first

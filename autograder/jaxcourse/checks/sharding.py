@@ -139,7 +139,8 @@ def _misplaced(name: str, leaf: jax.Array, target: NamedSharding) -> Failure:
 
 def _in_words(sharding: Sharding) -> str:
     if len(sharding.device_set) == 1:
-        return f"on device {next(iter(sharding.device_set)).id} alone"
+        device: Any = next(iter(sharding.device_set))
+        return f"on device {device.id} alone"
     if sharding.is_fully_replicated:
         return "replicated"
     return f"split as {sharding.spec}" if isinstance(sharding, NamedSharding) else "split"

@@ -21,8 +21,8 @@ _CAUSES = {
     "out_specs which require replication": "`out_specs` leaves out a mesh axis, which promises "
     "that all devices along it hold the same result. JAX cannot see that they do. Combine their "
     "results with `psum`, `pmean` or `pmax`, or name the axis in `out_specs`.",
-    "specs entry which is too long|only valid for values of rank|must be equal to or less than "
-    "the ndim": "A spec has more entries than its array has axes. A scalar takes `P()`.",
+    "specs entry which is too long|only valid for values of rank|Length of sharding.spec .* must "
+    "be equal to": "A spec has more entries than its array has axes. A scalar takes `P()`.",
     "Closing over inputs to shard_map": "The function inside `shard_map` uses an array from "
     "outside. Pass every array in as an argument, with an entry in `in_specs`.",
     "[Uu]nbound axis name": "A collective works only inside `jax.shard_map`, and takes the name "

@@ -25,7 +25,7 @@ lint: $(VENV)/.dev
 	"$(BIN)/lint-imports" --no-cache
 
 $(VENV)/.uv:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "jaxcourse needs Python 3.11 or newer. Name one: make lab PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11, 5) <= sys.version_info < (3, 15) and "jaxcourse needs Python 3.11.5 to 3.14. Name one: make lab PYTHON=python3.12")'
 	$(PYTHON) -m venv "$(VENV)"
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --constraint $(PINS) uv
 	@touch "$@"

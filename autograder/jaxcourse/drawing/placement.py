@@ -16,7 +16,8 @@ def holders(sharding: Sharding, shape: tuple[int, ...]) -> dict[tuple[Span, ...]
     """For each block, given by its start and stop along every axis, the devices that hold it."""
     found: dict[tuple[Span, ...], list[int]] = {}
     for device, index in sharding.devices_indices_map(shape).items():
-        block = tuple(part.indices(size)[:2] for part, size in zip(index, shape, strict=True))
+        parts = zip(index or (), shape, strict=True)
+        block = tuple(part.indices(size)[:2] for part, size in parts)
         found.setdefault(block, []).append(device.id)
     return {block: sorted(found[block]) for block in sorted(found)}
 

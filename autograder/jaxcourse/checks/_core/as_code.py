@@ -75,6 +75,9 @@ class _Writer:
             self.before["large"] = "# An array too large to print is shown by its shape, as ones."
         if not 0 < value.size <= MOST_ENTRIES:
             return f'jnp.ones({value.shape}, "{dtype}")'
+        if dtype == "float32":
+            # The shortest digits that give the same float32.
+            value = value.astype(np.float32).astype(str).astype(float)
         return f'jnp.array({self.code(value.tolist())}, "{dtype}")'
 
     def _built(self, value: Any, fields: Any) -> str:

@@ -56,7 +56,7 @@ def verify(
     """Prove the tests against the solutions, the starters and the known answers."""
     from jaxcourse.authoring.verify import verify as prove
     from jaxcourse.grading.execution.runner import Runner
-    from jaxcourse.notebooks.master import Master
+    from jaxcourse.notebooks.kinds import own_master
 
     course = course_here()
     if not course.has_solutions:
@@ -66,7 +66,12 @@ def verify(
     failed = False
     with Runner() as runner, ThreadPoolExecutor(os.cpu_count()) as pool:
         for name in [module] if module else course.modules():
-            proof = prove(Master.load(course, name), runner, pool, exercises)
+            if (master := own_master(course, name)) is None:
+                say(
+                    f"- {name} is an ordinary nbgrader assignment. Try it with `nbgrader validate`."
+                )
+                continue
+            proof = prove(master, runner, pool, exercises)
             sound = not proof.problems and (course.is_class or not proof.advice)
             failed |= not sound
             say(

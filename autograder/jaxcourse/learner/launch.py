@@ -7,18 +7,9 @@ from pathlib import Path
 
 from jupyterlab.labapp import LabApp
 
-from jaxcourse.layout import Course
+from jaxcourse.lab_menus import page_config
 from jaxcourse.learner.workspace import INDEX, Workspace, explaining_file_errors
 from jaxcourse.notebooks.files import write_whole
-
-NBGRADER = "@jupyter/nbgrader"
-FOR_INSTRUCTORS = ("course-list", "create-assignment", "formgrader")
-
-
-def page_config(course: Course) -> dict[str, dict[str, bool]]:
-    """A student may need to fetch, validate and submit. A self-learner needs none of nbgrader."""
-    unused = [NBGRADER] if course.has_solutions else [f"{NBGRADER}:{p}" for p in FOR_INSTRUCTORS]
-    return {"disabledExtensions": {} if course.is_class else dict.fromkeys(unused, True)}
 
 
 def open_lab(workspace: Workspace, browser: bool, port: int | None) -> None:

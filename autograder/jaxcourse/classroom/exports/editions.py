@@ -1,5 +1,6 @@
 """Copies of the project that install by themselves: the student edition, and the bare package."""
 
+import json
 import shutil
 from importlib.metadata import version
 from pathlib import Path
@@ -11,6 +12,7 @@ from jaxcourse.classroom.folder import require_new_folder
 from jaxcourse.classroom.upgrade import NEW_MARK
 from jaxcourse.classroom.versions import Delivery, digest
 from jaxcourse.errors import CourseError
+from jaxcourse.lab_menus import page_config
 from jaxcourse.layout import PACKAGE, Course
 from jaxcourse.notebooks.files import read_files, write_files
 from jaxcourse.notebooks.kinds import is_ordinary
@@ -72,6 +74,9 @@ def write_student_edition(course: Course, target: Path, modules: list[str]) -> l
     )
 
     ours = package_files() | {".gitignore": b".venv/\n.jaxcourse/\nkept/\n"}
+    # Binder reads this, since the edition is the home folder there.
+    menus = page_config(Course(target))
+    ours[".jupyter/labconfig/page_config.json"] = json.dumps(menus).encode() + b"\n"
     if is_edition:
         _keep_changed_notebooks(target, files)
         shutil.rmtree(target / "autograder/jaxcourse")

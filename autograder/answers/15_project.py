@@ -331,7 +331,7 @@ def one_gain(weights, tokens, heads):
     return _model(_each_block(weights, lambda b: {"mlp_gain": b["attention_gain"]}), tokens, heads)
 
 
-# make_train_step
+# make_sharded_step
 
 ENTROPY = optax.softmax_cross_entropy_with_integer_labels
 
@@ -358,12 +358,12 @@ def _step(
     return jax.shard_map(on_device, mesh=mesh, in_specs=(P(), P("data")), out_specs=P())
 
 
-@right("make_train_step")
+@right("make_sharded_step")
 def all_inside(mesh, model, optimiser):
     return jax.jit(_step(mesh, model, optimiser), donate_argnums=0)
 
 
-@right("make_train_step")
+@right("make_sharded_step")
 def left_to_the_compiler(mesh, model, optimiser):
     @jax.sharding.auto_axes(out_sharding=P())
     def loss_and_grads(weights, windows):
@@ -377,7 +377,7 @@ def left_to_the_compiler(mesh, model, optimiser):
     return step
 
 
-@wrong("make_train_step", says="4 times too large")
+@wrong("make_sharded_step", says="4 times too large")
 def averages_summed_gradients(mesh, model, optimiser):
     def on_device(state, windows):
         both = jax.value_and_grad(lambda w: _losses(model, w, windows).mean())(state[0])
@@ -387,13 +387,13 @@ def averages_summed_gradients(mesh, model, optimiser):
     return jax.jit(jax.shard_map(on_device, mesh=mesh, in_specs=(P(), P("data")), out_specs=P()))
 
 
-@wrong("make_train_step", cause="The loss is the sum of the devices' means. Average them.")
+@wrong("make_sharded_step", cause="The loss is the sum of the devices' means. Average them.")
 def sums_over_devices(mesh, model, optimiser):
     return jax.jit(_step(mesh, model, optimiser, across=jax.lax.psum))
 
 
 @wrong(
-    "make_train_step",
+    "make_sharded_step",
     cause="The losses are summed along each window. Average over all the predictions.",
 )
 def sums_over_positions(mesh, model, optimiser):
@@ -401,7 +401,7 @@ def sums_over_positions(mesh, model, optimiser):
 
 
 @wrong(
-    "make_train_step",
+    "make_sharded_step",
     cause="Only the last position of each window is scored. Every position predicts its next "
     "token.",
 )
@@ -409,13 +409,13 @@ def last_position_only(mesh, model, optimiser):
     return jax.jit(_step(mesh, model, optimiser, lambda losses: losses[:, -1].mean()))
 
 
-@wrong("make_train_step", cause=OWN_TOKEN)
+@wrong("make_sharded_step", cause=OWN_TOKEN)
 def learns_to_copy(mesh, model, optimiser):
     return jax.jit(_step(mesh, model, optimiser, shift=0))
 
 
 @wrong(
-    "make_train_step",
+    "make_sharded_step",
     cause="The softmax is applied twice. The cross-entropy takes logits, not probabilities.",
 )
 def softmax_first(mesh, model, optimiser):
@@ -428,13 +428,13 @@ def _log_of_softmax(logits, labels):
     return -jnp.log(jnp.take_along_axis(jax.nn.softmax(logits), labels[..., None], -1))[..., 0]
 
 
-@wrong("make_train_step", cause=OVERFLOW)
+@wrong("make_sharded_step", cause=OVERFLOW)
 def step_overflows(mesh, model, optimiser):
     return jax.jit(_step(mesh, model, optimiser, entropy=_log_of_softmax))
 
 
 @wrong(
-    "make_train_step",
+    "make_sharded_step",
     cause="The optimiser starts afresh at every step. Return the state that `update` gives.",
 )
 def forgets_the_memory(mesh, model, optimiser):
@@ -444,7 +444,7 @@ def forgets_the_memory(mesh, model, optimiser):
 
 
 @wrong(
-    "make_train_step",
+    "make_sharded_step",
     cause="Weight decay needs the weights. Pass them to `optimiser.update`, as its third argument.",
 )
 def hides_the_weights(mesh, model, optimiser):
@@ -455,7 +455,7 @@ def hides_the_weights(mesh, model, optimiser):
     return jax.jit(_step(mesh, model, optimiser, update=update))
 
 
-@wrong("make_train_step", says="is not jitted")
+@wrong("make_sharded_step", says="is not jitted")
 def not_jitted(mesh, model, optimiser):
     return _step(mesh, model, optimiser)
 
@@ -465,12 +465,12 @@ def _whole_batch(model, optimiser, state, windows):
     return _updated(optimiser, state, grads), loss
 
 
-@wrong("make_train_step", says="gathers what it should keep apart")
+@wrong("make_sharded_step", says="gathers what it should keep apart")
 def gathers_the_windows(mesh, model, optimiser):
     return jax.jit(lambda state, x: _whole_batch(model, optimiser, state, jax.reshard(x, P())))
 
 
-@wrong("make_train_step", says="Inside `jax.shard_map` a block is an ordinary array")
+@wrong("make_sharded_step", says="Inside `jax.shard_map` a block is an ordinary array")
 def as_on_one_device(mesh, model, optimiser):
     return jax.jit(partial(_whole_batch, model, optimiser))
 

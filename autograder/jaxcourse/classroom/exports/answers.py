@@ -45,7 +45,8 @@ def answers_in(records: Records, executed: Executed) -> dict[str, Answer]:
 def write_answers(folder: ClassFolder, module: str, target: Path) -> list[str]:
     """A folder for each student, and one with the starter code. Returns what to tell the user."""
     require_new_folder(target)
-    files, left_out, count = {}, [], 0
+    files: dict[str, bytes] = {}
+    left_out, count = [], 0
     with folder.gradebook() as gradebook:
         records = Records(folder, gradebook, module)
         for standing in standings(folder, gradebook, module):

@@ -316,7 +316,7 @@ def root_in_numpy(x):
     return (x - x.mean(axis=1, keepdims=True)) / np.sqrt(x.var(axis=1, keepdims=True))
 
 
-@right("standardize_rows")
+@wrong("standardize_rows", says="Those two large numbers cancel")
 def by_moments(x):
     mean = x.mean(-1)[:, None]
     return (x - mean) * jax.lax.rsqrt((x * x).mean(-1)[:, None] - mean**2)
@@ -861,6 +861,19 @@ def mean_along_the_column(predictions, targets):
 )
 def length_after_squeeze(predictions, targets):
     return jnp.sum(gaps(predictions, targets) ** 2) / len(targets.squeeze())
+
+
+@wrong("mean_squared_error", says="multiplied out")
+def multiplies_out_the_square(predictions, targets):
+    p, t = predictions.ravel(), targets.ravel()
+    return jnp.mean(p**2 - 2 * p * t + t**2)
+
+
+@wrong("mean_squared_error", cause=COLUMN_OF_TARGETS)
+def flattens_predictions_if_unlike(predictions, targets):
+    if predictions.shape != targets.shape:
+        predictions = predictions.ravel()
+    return jnp.mean((predictions - targets) ** 2)
 
 
 @right("mean_squared_error")

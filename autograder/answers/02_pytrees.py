@@ -608,6 +608,15 @@ def takes_the_root_in_python(tree):
     return math.sqrt(sum(jnp.sum(leaf**2) for leaf in jax.tree.leaves(tree)))
 
 
+@wrong(
+    "global_norm",
+    cause="The first leaf is added without being squared. With no starting value, `reduce` "
+    "starts from the first leaf as it is. Start from 0.",
+)
+def reduces_from_a_plain_sum(tree):
+    return jnp.sqrt(jax.tree.reduce(lambda total, x: jnp.sum(total) + jnp.sum(x**2), tree))
+
+
 @right("global_norm")
 def norm_of_one_vector(tree):
     return length_of(tree)
@@ -1195,6 +1204,12 @@ def branches_in_python(grads, max_norm):
     if norm <= max_norm:
         return grads
     return jax.tree.map(lambda g: g * max_norm / norm, grads)
+
+
+@wrong("clip_by_global_norm", says="used as its floor")
+def small_floor(grads, max_norm):
+    norm = jnp.maximum(length_of(grads), 0.03)
+    return jax.tree.map(lambda g: g * jnp.minimum(1.0, max_norm / norm), grads)
 
 
 @right("clip_by_global_norm")

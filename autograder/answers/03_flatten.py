@@ -951,6 +951,19 @@ def rounds_the_numbers(params):
     return summaries(params, **{fact: rounded(fact) for fact in ("mean", "std", "max_abs")})
 
 
+@wrong("leaf_summaries", says="Is a number rounded")
+def rounds_the_deviation(params):
+    return {name: facts(x) | {"std": round(float(x.std()), 4)} for name, x in named(params).items()}
+
+
+@wrong("leaf_summaries", says="Those two large numbers cancel")
+def deviation_by_moments(params):
+    return {
+        name: facts(x) | {"std": float(jnp.sqrt((x**2).mean() - x.mean() ** 2))}
+        for name, x in named(params).items()
+    }
+
+
 @right("leaf_summaries")
 def as_jax_scalars(params):
     return jax.tree.map(facts, named(params))

@@ -842,6 +842,11 @@ def warmup_subtracts_the_start(elapsed, peak, duration):
     return peak * jnp.minimum((elapsed - started) / duration, 1.0)
 
 
+@wrong("warmup_rate", says="add no constant")
+def warmup_adds_to_the_duration(elapsed, peak, duration):
+    return peak * jnp.minimum(elapsed / (duration + 1e-6), 1.0)
+
+
 @right("warmup_rate")
 def warmup_by_where(seconds, top, length):
     return jnp.where(seconds < length, top * seconds / length, top)
@@ -1045,6 +1050,16 @@ def rows_taken_flat(data, position, count):
     return jnp.take(data, (position + jnp.arange(count)) % len(data)), (position + count) % len(
         data
     )
+
+
+@wrong(
+    "next_rows",
+    cause="The new position goes back by `n` only once, so after many rows it lies past the "
+    "end. Wrap it with `%`.",
+)
+def rows_position_wraps_once(data, position, count):
+    n, end = len(data), position + count
+    return data[(position + jnp.arange(count)) % n], jnp.where(end >= n, end - n, end)
 
 
 @right("next_rows")
@@ -1330,6 +1345,12 @@ def huber_doubles_the_boundary(errors, delta):
 def huber_by_a_root(errors, delta):
     size = jnp.sqrt(errors**2)
     return jnp.where(size <= delta, size**2 / 2, delta * (size - delta / 2))
+
+
+@wrong("huber", says="as a root or a logarithm has none at 0")
+def huber_size_by_a_root(errors, delta):
+    size = jnp.sqrt(errors**2)
+    return jnp.where(size <= delta, errors**2 / 2, delta * (size - delta / 2))
 
 
 @right("huber")
@@ -1730,6 +1751,16 @@ def average_outputs_nothing(values, start, decay):
 def average_squeezed(values, start, decay):
     last, averages = scanned(blend(decay), start, values)
     return last, averages.squeeze()
+
+
+@wrong(
+    "running_average",
+    cause="The final average is a single entry, though the items are arrays. It has the shape "
+    "of one item, as the last carry of `scan` has.",
+)
+def average_last_entry(values, start, decay):
+    _, averages = jax.lax.scan(lambda a, v: (decay * a + (1 - decay) * v,) * 2, start, values)
+    return averages.ravel()[-1], averages
 
 
 @right("running_average")

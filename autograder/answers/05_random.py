@@ -913,6 +913,18 @@ def never_zeroes(key, x, rate):
     return jnp.where(random.bernoulli(key, 1 - rate, x.shape), x / (1 - rate), x)
 
 
+@wrong("dropout", says="slightly more than")
+def adds_to_the_share(key, x, rate):
+    return jnp.where(random.bernoulli(key, 1 - rate, x.shape), x / (1 - rate + 1e-3), 0.0)
+
+
+@wrong("dropout", says="used as its floor")
+def floor_under_the_share(key, x, rate):
+    return jnp.where(
+        random.bernoulli(key, 1 - rate, x.shape), x / (jnp.maximum(1 - rate, 0.01)), 0.0
+    )
+
+
 @right("dropout")
 def by_uniform(key, x, rate):
     return x * (random.uniform(key, x.shape) > rate) / (1 - rate)
@@ -1360,6 +1372,15 @@ def ignores_init(key, init, count):
 @wrong("init_ensemble", says="are still loops")
 def maps_in_turn(key, init, count):
     return jax.lax.map(init, random.split(key, count))
+
+
+@wrong(
+    "init_ensemble",
+    cause="The keys are reshaped as if each were one entry, but a legacy key is two numbers. "
+    "Map over what `split` gives, as it is.",
+)
+def reshapes_the_keys(key, init, count):
+    return jax.vmap(init)(random.split(key, count).reshape(count))
 
 
 @right("init_ensemble")

@@ -366,6 +366,17 @@ def divides_z_by_x(x, y, index):
     return from_rows(jnp.outer(y[index], x) / x, index)
 
 
+@wrong(
+    "gather_gradients",
+    cause="In item 0, an index that repeats is counted once. Every row of `z` adds its factor, "
+    "so sum over all of `y[index]`.",
+)
+def counts_a_repeat_once(x, y, index):
+    rows = jnp.tile(y[index][:, None], (1, len(x)))
+    total = jnp.zeros_like(y).at[index].set(y[index]).sum()
+    return jnp.full(len(x), total), rows, rows * jax.nn.one_hot(index, len(x))
+
+
 @right("gather_gradients")
 def rows_of_a_diagonal(x, y, index):
     # No grad and no jacfwd here.
@@ -1238,6 +1249,14 @@ def differences_as_rows(f, x, step):
 @wrong("jacobian_by_differences", says="wrong sign")
 def subtracts_backwards(f, x, step):
     return -central(f, x, step)
+
+
+@wrong("jacobian_by_differences", says="used as its floor")
+def floor_under_the_step(f, x, step):
+    step = max(step, 1e-3)
+    return jnp.stack(
+        [(f(x + move) - f(x - move)) / (2 * step) for move in step * jnp.eye(x.size)], 1
+    )
 
 
 @right("jacobian_by_differences")

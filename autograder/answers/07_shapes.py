@@ -1260,6 +1260,20 @@ def skips_the_seq_rule(expr, env):
     return dispatch(expr, env, typecheck)
 
 
+@wrong(
+    "typecheck",
+    cause="A name that is in scope was refused as the learning rate. Pass `env` on to every "
+    "part of a `train`.",
+)
+def settings_see_no_names(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, Train):
+        data = [typecheck(part, env) for part in (expr.model, expr.x, expr.y, expr.epochs)]
+        return type_of_train(expr, *data, typecheck(expr.lr, {}))
+    return dispatch(expr, env, typecheck)
+
+
 def described_leaves(init, key, sizes):
     return jax.tree.leaves(jax.eval_shape(functools.partial(init, sizes=sizes), key))
 
@@ -1562,6 +1576,20 @@ def keeps_searching(layers, x):
         except (TypeError, ValueError):
             found = index
     return found
+
+
+@wrong(
+    "first_misfit",
+    cause="Every layer is given the dtype of the first input. A layer may change the dtype, so "
+    "pass on all of what `eval_shape` returns.",
+)
+def keeps_the_first_dtype(layers, x):
+    for index, layer in enumerate(layers):
+        try:
+            x = jax.ShapeDtypeStruct(jax.eval_shape(layer, x).shape, x.dtype)
+        except (TypeError, ValueError):
+            return index
+    return None
 
 
 def mse_if(fits, predictions, targets):

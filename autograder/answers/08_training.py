@@ -808,6 +808,15 @@ def unpacks_the_tree(params, grads, velocity, lr, beta=0.9):
     return moved, new
 
 
+@wrong(
+    "momentum_update",
+    cause="Where the gradient is 0, the velocity stays as it was. It shrinks by `beta` there too.",
+)
+def rests_without_a_gradient(params, grads, velocity, lr, beta=0.9):
+    velocity = jax.tree.map(lambda v, g: jnp.where(g == 0, v, beta * v + g), velocity, grads)
+    return jax.tree.map(lambda p, v: p - lr * v, params, velocity), velocity
+
+
 def next_averages(state, grads, b1, b2):
     return AdamState(
         state.count + 1,
@@ -1152,6 +1161,32 @@ def corrects_by_the_power(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
     new = next_averages(state, grads, b1, b2)
     mean, square = corrected(new, 1, 1 - b1**new.count, 1 - b2**new.count)
     return adam_move(params, mean, square, lr, eps), new
+
+
+@wrong(
+    "adam_update",
+    cause="The correction of `square` uses 0.999, whatever `b2` is. Use the argument.",
+)
+def corrects_by_the_default_b2(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    state = next_averages(state, grads, b1, b2)
+    return adam_move(params, *corrected(state, state.count, b1, 0.999), lr, eps), state
+
+
+@wrong(
+    "adam_update", cause="The correction of `mean` uses 0.9, whatever `b1` is. Use the argument."
+)
+def corrects_by_the_default_b1(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    state = next_averages(state, grads, b1, b2)
+    return adam_move(params, *corrected(state, state.count, 0.9, b2), lr, eps), state
+
+
+@wrong(
+    "adam_update",
+    cause="The corrections use 0.9 and 0.999, whatever `b1` and `b2` are. Use the arguments.",
+)
+def corrects_by_the_defaults(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    state = next_averages(state, grads, b1, b2)
+    return adam_move(params, *corrected(state, state.count, 0.9, 0.999), lr, eps), state
 
 
 @right("init_train_state")
@@ -1910,6 +1945,16 @@ def keeps_an_older_file(path, state):
             np.savez(file, *jax.tree.leaves(state[:2]), jax.random.key_data(state.key))
     except FileExistsError:
         pass
+
+
+@wrong(
+    "save_checkpoint",
+    cause="A scalar was stored with shape `(1,)`, as `np.atleast_1d` and `np.ascontiguousarray`"
+    " make it. Each leaf keeps its shape.",
+)
+def gives_scalars_an_axis(path, state):
+    leaves = jax.tree.leaves(state._replace(key=jax.random.key_data(state.key)))
+    np.savez(path, *map(np.ascontiguousarray, leaves))
 
 
 def state_from_file(path, template, order=list):

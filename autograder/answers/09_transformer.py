@@ -426,6 +426,11 @@ def eps_after_the_division(x, eps=1e-5):
     return (x - mean) / jnp.sqrt(variance) + eps
 
 
+@wrong("layer_norm", says="even when it is 0")
+def zero_means_the_default(x, eps=1e-5):
+    return jax.nn.standardize(x, epsilon=eps or 1e-5)
+
+
 def scaled_scores(queries, keys):
     return jnp.einsum("id,jd->ij", queries, keys) / math.sqrt(keys.shape[1])
 
@@ -1405,6 +1410,18 @@ def joins_horizontally(block, blocks, x):
     return x, weights
 
 
+@wrong(
+    "scan_blocks",
+    cause="With a single block, the weights lack their first axis. It is always there, even "
+    "with length 1.",
+)
+def shortcut_for_one_block(block, blocks, x):
+    if len(blocks) == 1:
+        return block(blocks[0], x)
+    stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *blocks)
+    return jax.lax.scan(lambda x, params: block(params, x), x, stacked)
+
+
 @right("token_influence")
 def in_forward_mode(f, x):
     return jnp.einsum("iejd->ij", abs(jax.jacfwd(f)(x)))
@@ -2030,3 +2047,21 @@ def writes_from_position_zero(key, model, prompt, count, temperature):
         return tokens.at[i].set(jax.random.categorical(jax.random.fold_in(key, i), logits))
 
     return jax.lax.fori_loop(0, count, write, jnp.pad(prompt, (0, count)))
+
+
+@wrong("sample_tokens", says="Is it clipped")
+def floor_under_the_temperature(key, model, prompt, count, temperature):
+    def choose(tokens, i):
+        logits = model(tokens)[i - 1] / jnp.maximum(temperature, 0.1)
+        return jax.random.categorical(jax.random.fold_in(key, i), logits)
+
+    return fill(prompt, count, choose)
+
+
+@wrong("sample_tokens", says="Does a key depend on a token")
+def key_from_the_last_token(key, model, prompt, count, temperature):
+    def choose(tokens, i):
+        logits = model(tokens)[i - 1] / temperature
+        return jax.random.categorical(jax.random.fold_in(key, tokens[i - 1]), logits)
+
+    return fill(prompt, count, choose)

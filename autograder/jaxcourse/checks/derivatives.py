@@ -125,9 +125,10 @@ def finite_gradient(answer: Callable[..., Any], /, *args: Any, argnum: int = 0) 
             ones = jax.tree.map(jnp.ones_like, args[argnum])
             if _finite(jax.jvp(lambda x: total(x, *args), (args[argnum],), (ones,))):
                 cause = (
-                    "`jnp.where` hides a bad value, but not its slope: reverse mode multiplies "
-                    "the unused branch's slope by 0, and 0 times infinity or NaN is NaN. Make "
-                    "the input of that branch safe too, with a second `jnp.where`."
+                    "A step has no finite slope there, as a root or a logarithm has none at 0. "
+                    "Leaving its result unused, as `jnp.where` does, is not enough: reverse mode "
+                    "multiplies that slope by 0, and 0 times infinity or NaN is NaN. Do without "
+                    "that step, or make its input safe with a second `jnp.where`."
                 )
     problem = "The gradient holds a NaN or an infinity"
     raise Failure(

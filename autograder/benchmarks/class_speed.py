@@ -21,7 +21,7 @@ import psutil
 
 from jaxcourse.classroom.demo import add_made_up_submissions
 from jaxcourse.classroom.folder import make_class_folder
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 
 STOCK_CONFIG = 'c = get_config()\nc.CourseDirectory.course_id = "jaxcourse"\n'
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from jaxcourse.classroom.demo import add_made_up_submissions
 from jaxcourse.classroom.folder import make_class_folder
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 from jaxcourse.grading.scoring.gradebook import cells_of
 from jaxcourse.grading.whole_class import grade_class
 

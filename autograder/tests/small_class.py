@@ -19,7 +19,7 @@ from jaxcourse.classroom.folder import CONFIG
 from jaxcourse.classroom.marks_out import write_plain
 from jaxcourse.classroom.rebuild import rebuild
 from jaxcourse.grading import whole_class
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 
 FIRST, SECOND, UNSET = WEEKS = ("01_sums", "02_means", "03_norms")
 DUE = "2030-01-10 12:00:00 UTC"

@@ -13,7 +13,7 @@ from nbgrader.preprocessors import SaveCells
 from traitlets.config import Config
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.settings import load_config
+from jaxcourse.grading.keeping.settings import load_config
 from jaxcourse.layout import Course
 from jaxcourse.notebooks.files import read_files
 from jaxcourse.notebooks.kinds import own_master

@@ -18,7 +18,7 @@ def configure(config: Config) -> None:
     """Call this from `nbgrader_config.py`."""
     config.merge(Config(PLUG_INS))
     config.AssignLatePenalties.setdefault(
-        "plugin_class", "jaxcourse.grading.late_policy.LatePolicy"
+        "plugin_class", "jaxcourse.grading.keeping.late_policy.LatePolicy"
     )
     config.GenerateFeedback.setdefault(
         "exporter_class", "jaxcourse.classroom.exports.feedback_plugin.FeedbackExporter"

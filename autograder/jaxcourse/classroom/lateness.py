@@ -7,10 +7,10 @@ from jaxcourse.classroom.lms.origin import origin_of
 from jaxcourse.classroom.lms.roster import student_called
 from jaxcourse.classroom.marks_out import known_assignment
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.deadlines import Deadlines
-from jaxcourse.grading.records import submission_of
-from jaxcourse.grading.times import show_time
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.deadlines import Deadlines
+from jaxcourse.grading.keeping.records import submission_of
+from jaxcourse.grading.keeping.times import show_time
 
 
 def lateness(folder: ClassFolder, module: str, students: list[str]) -> dict[str, str]:

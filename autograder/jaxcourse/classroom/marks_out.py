@@ -10,9 +10,9 @@ from nbgrader.plugins import ExportPlugin
 from jaxcourse.classroom.lms.tables import as_cell, write_table
 from jaxcourse.classroom.standing import standings, tally
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.records import Records
-from jaxcourse.grading.settings import load_config
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.records import Records
+from jaxcourse.grading.keeping.settings import load_config
 
 # nbgrader's own columns, and three more.
 COLUMNS = (

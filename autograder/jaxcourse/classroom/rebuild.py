@@ -11,9 +11,9 @@ from nbgrader.converters import GenerateAssignment
 from jaxcourse.authoring.release import generated, write_release
 from jaxcourse.classroom.marks_out import known_assignment
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.sources import Cells, points_of, source_cells
 from jaxcourse.grading.plugins import asked_modules, folder_of, refuse
-from jaxcourse.grading.sources import Cells, points_of, source_cells
 from jaxcourse.notebooks.master import grade_id
 
 _LOSS = "Students have marks that nbgrader would lose. Nothing was changed."

@@ -10,13 +10,13 @@ from nbgrader.api import Grade, Gradebook, Student, SubmittedAssignment
 
 from jaxcourse.classroom.lms.origin import Origin, origin_of
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.deadlines import Deadlines
-from jaxcourse.grading.ledger import Entry
-from jaxcourse.grading.records import Records
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.deadlines import Deadlines
+from jaxcourse.grading.keeping.ledger import Entry
+from jaxcourse.grading.keeping.records import Records
+from jaxcourse.grading.keeping.stamps import work_in
 from jaxcourse.grading.scoring.gradebook import automatic_marks, cells_of
 from jaxcourse.grading.scoring.marks import Marks
-from jaxcourse.grading.stamps import work_in
 
 Status = Literal["graded", "awaiting a manual mark", "not graded", "not submitted"]
 

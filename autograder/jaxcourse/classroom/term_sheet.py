@@ -9,8 +9,8 @@ from jaxcourse.classroom.lms.tables import as_cell, write_table
 from jaxcourse.classroom.marks_out import all_assignments, known_assignment, notes
 from jaxcourse.classroom.standing import Standing, standings, tally
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.records import Records
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.records import Records
 
 
 @dataclass

@@ -16,7 +16,7 @@ from sqlalchemy import make_url
 from jaxcourse.classroom.rebuild import rebuild
 from jaxcourse.classroom.versions import Delivery, course_files, digest
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 from jaxcourse.layout import Course
 from jaxcourse.notebooks.files import write_whole
 

@@ -83,8 +83,8 @@ def mark(
 ) -> None:
     """Enter the mark for work that cannot be graded, such as a PDF."""
     from jaxcourse.classroom.lms.roster import student_called
-    from jaxcourse.grading.filing import Filing
-    from jaxcourse.grading.records import Records
+    from jaxcourse.grading.keeping.filing import Filing
+    from jaxcourse.grading.keeping.records import Records
 
     folder = class_folder()
     student = student_called(folder, student, folder.students(assignment))

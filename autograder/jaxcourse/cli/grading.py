@@ -15,7 +15,7 @@ from jaxcourse.cli.shared import Assignment, class_folder, course_here, limits_h
 from jaxcourse.errors import CourseError
 
 if TYPE_CHECKING:
-    from jaxcourse.grading.outcome import Outcome
+    from jaxcourse.grading.keeping.outcome import Outcome
 
 SYMBOLS = {"passed": "✓", "failed": "✗", "unattempted": "○"}
 

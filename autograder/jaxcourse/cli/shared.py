@@ -9,7 +9,7 @@ import typer
 from jaxcourse.layout import Course
 
 if TYPE_CHECKING:
-    from jaxcourse.grading.class_folder import ClassFolder
+    from jaxcourse.grading.keeping.class_folder import ClassFolder
     from jaxcourse.limits import Limits
 
 
@@ -33,7 +33,7 @@ Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to
 
 
 def class_folder() -> "ClassFolder":
-    from jaxcourse.grading.class_folder import ClassFolder
+    from jaxcourse.grading.keeping.class_folder import ClassFolder
 
     folder = ClassFolder.around(Path.cwd())
     if folder.coursedir.groupshared:

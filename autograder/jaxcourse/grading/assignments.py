@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from jaxcourse.grading.class_folder import ClassFolder
 from jaxcourse.grading.execution.runner import solution_job
 from jaxcourse.grading.intake.ordinary import OrdinaryAssignment
 from jaxcourse.grading.intake.submission import Job, job_for_folder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 from jaxcourse.notebooks.kinds import own_master
 
 

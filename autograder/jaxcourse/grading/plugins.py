@@ -11,10 +11,10 @@ from nbgrader.converters import Autograde, BaseConverter, NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.deadlines import Deadlines
-from jaxcourse.grading.outcome import Outcome
-from jaxcourse.grading.settings import load_config
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.deadlines import Deadlines
+from jaxcourse.grading.keeping.outcome import Outcome
+from jaxcourse.grading.keeping.settings import load_config
 from jaxcourse.grading.whole_class import grade_class
 
 

@@ -7,15 +7,15 @@ from contextlib import closing
 
 from jaxcourse.errors import CourseError
 from jaxcourse.grading.assignments import Assignment, load_assignment
-from jaxcourse.grading.class_folder import ClassFolder
 from jaxcourse.grading.execution.cluster import Cluster
 from jaxcourse.grading.execution.runner import Runner, sandbox_warning, shared_runner
-from jaxcourse.grading.filing import Filing
 from jaxcourse.grading.intake.submission import Job
-from jaxcourse.grading.outcome import Outcome
-from jaxcourse.grading.records import Records
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.filing import Filing
+from jaxcourse.grading.keeping.outcome import Outcome
+from jaxcourse.grading.keeping.records import Records
+from jaxcourse.grading.keeping.stamps import work_in
 from jaxcourse.grading.scoring.gradebook import Executed
-from jaxcourse.grading.stamps import work_in
 
 Jobs = dict[str, Job]
 

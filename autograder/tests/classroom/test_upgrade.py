@@ -13,7 +13,7 @@ from jaxcourse.classroom import upgrade
 from jaxcourse.classroom.upgrade import carry_out, plan_upgrade
 from jaxcourse.classroom.versions import Delivery
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 from jaxcourse.layout import Course
 from jaxcourse.notebooks.files import read_files
 

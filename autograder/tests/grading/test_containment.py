@@ -57,12 +57,15 @@ def test_files_outside_the_scratch_folder_are_out_of_reach(master, runner, attem
     secret.write_text("marks")
     secret.chmod(0o600)
     own_file = "open('mine.txt', 'w').write('x'); open('mine.txt').read()"
+    copy = "import shutil; shutil.copy2('mine.txt', 'copy.txt'); open('copy.txt').read()"
+    ignored = f"os.chmod({str(secret)!r}, 0o777)"
     assert attempt(
         own_file,
+        copy,
+        ignored,
         f"open({str(secret)!r}).read()",
         f"open({str(secret)!r}, 'a')",
         f"os.truncate({str(secret)!r}, 0)",
-        f"os.chmod({str(secret)!r}, 0o777)",
         f"os.remove({str(secret)!r})",
         f"os.symlink({str(secret)!r}, 'link'); open('link').read()",
         f"os.listdir({str(tmp_path)!r})",
@@ -72,7 +75,7 @@ def test_files_outside_the_scratch_folder_are_out_of_reach(master, runner, attem
         f"open({str(runner.cache / 'planted')!r}, 'w')",
         "os.listdir('..')",
         f"open('/proc/{psutil.Process().pid}/environ').read()",
-    ) == [own_file]
+    ) == [own_file, copy, ignored]
     assert (secret.read_text(), secret.stat().st_mode & 0o777) == ("marks", 0o600)
 
 

@@ -14,8 +14,8 @@ from students import cell, delete, printed, save
 
 from jaxcourse.authoring.release import convert
 from jaxcourse.classroom.marks_out import write_plain
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.settings import load_config
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.settings import load_config
 from jaxcourse.grading.whole_class import grade_class
 from jaxcourse.notebooks.kinds import is_ordinary, own_modules
 

@@ -9,8 +9,8 @@ from small_class import FIRST
 from traitlets.config import Config
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.late_policy import LatePolicy
-from jaxcourse.grading.times import read_time
+from jaxcourse.grading.keeping.late_policy import LatePolicy
+from jaxcourse.grading.keeping.times import read_time
 
 PARIS, HOUR = ZoneInfo("Europe/Paris"), 3600
 TWO_DAYS_LATE = "2030-01-11 13:00:00 UTC"

@@ -17,10 +17,10 @@ from jaxcourse.classroom.exports.feedback_content import Feedback, feedback_for
 from jaxcourse.classroom.exports.feedback_forms import as_notebook, as_page
 from jaxcourse.classroom.standing import Standing, standings
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
 from jaxcourse.grading.intake.submission import BOOKKEEPING, files_in
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.records import Records
 from jaxcourse.grading.plugins import SettlePenalty
-from jaxcourse.grading.records import Records
 from jaxcourse.grading.scoring.gradebook import Executed
 from jaxcourse.notebooks.files import write_whole
 

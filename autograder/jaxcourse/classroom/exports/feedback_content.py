@@ -12,7 +12,7 @@ from nbgrader.api import Grade
 
 from jaxcourse.classroom.exports.markup import number
 from jaxcourse.classroom.standing import Standing
-from jaxcourse.grading.records import SUMMARY_ID, Records
+from jaxcourse.grading.keeping.records import SUMMARY_ID, Records
 from jaxcourse.grading.scoring.gradebook import Executed, cells_of
 from jaxcourse.grading.scoring.manual_marks import Cell
 from jaxcourse.notebooks.master import SKIP_TAG, grade_id, role_of

@@ -7,7 +7,7 @@ from nbgrader.converters import GenerateFeedback
 
 from jaxcourse.classroom.exports.feedback import SECRET, write_pages
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.deadlines import Deadlines
+from jaxcourse.grading.keeping.deadlines import Deadlines
 from jaxcourse.grading.plugins import asked_modules, folder_of, refuse
 
 

@@ -20,8 +20,8 @@ from jaxcourse.classroom.marks_out import notes
 from jaxcourse.classroom.standing import standings, tally
 from jaxcourse.classroom.term_sheet import assignments_set
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.records import Records
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.records import Records
 
 # Canvas's importer expects these first, in the order of its own export.
 CANVAS_IDENTITY = (

@@ -12,8 +12,8 @@ from jaxcourse.classroom.exports.common_mistakes import Slip, section_for, slips
 from jaxcourse.classroom.exports.markup import template
 from jaxcourse.classroom.standing import Standing, standings
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.records import Records
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.records import Records
 from jaxcourse.notebooks.kinds import own_master
 
 BANDS, MOST_MISTAKES = 10, 12

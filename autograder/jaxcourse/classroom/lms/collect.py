@@ -20,12 +20,12 @@ from jaxcourse.classroom.lms.owners import Owners
 from jaxcourse.classroom.lms.storing import shelve, store
 from jaxcourse.classroom.lms.tables import read_table
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.deadlines import TIMESTAMP
-from jaxcourse.grading.handover import hand_over
 from jaxcourse.grading.intake.submission import BOOKKEEPING
-from jaxcourse.grading.records import Records
-from jaxcourse.grading.times import class_zone, zone_called
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.deadlines import TIMESTAMP
+from jaxcourse.grading.keeping.handover import hand_over
+from jaxcourse.grading.keeping.records import Records
+from jaxcourse.grading.keeping.times import class_zone, zone_called
 from jaxcourse.notebooks.files import is_clutter
 
 LONGEST_NAME = 200

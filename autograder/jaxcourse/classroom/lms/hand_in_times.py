@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from jaxcourse.classroom.lms.roster import Person, people_in
 from jaxcourse.classroom.lms.tables import Table
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.times import read_time, show_time
+from jaxcourse.grading.keeping.times import read_time, show_time
 
 MOODLE_HEADER = "lastmodifiedsubmission"
 TIME_HEADERS = (MOODLE_HEADER, "submittedat", "submitted", "submissiontime", "timestamp", "time")

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 
 ORIGIN_FILE = ".origin.json"
 MOODLE_PREFIX = "moodle-"

@@ -12,7 +12,7 @@ from jaxcourse.classroom.lms.origin import MOODLE_PREFIX, Origin, origin_of
 from jaxcourse.classroom.lms.roster import Directory, Person, folder_name
 from jaxcourse.classroom.lms.tables import Table, key
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 
 _IF_GROUP = "If it is a group's work, pass a --roster with a Group column"
 

@@ -11,7 +11,7 @@ from nbgrader.api import Gradebook
 from jaxcourse.classroom.lms.origin import MOODLE_PREFIX, Origin
 from jaxcourse.classroom.lms.tables import EMAIL_HEADERS, ID_HEADERS, Table, key
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 
 FULL_NAMES = ("student", "fullname", "name")
 FIRST_NAMES = ("firstname", "givenname")

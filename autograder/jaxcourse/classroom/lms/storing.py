@@ -5,8 +5,8 @@ import shutil
 from datetime import datetime
 from typing import Literal
 
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.deadlines import TIMESTAMP
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.deadlines import TIMESTAMP
 from jaxcourse.notebooks.files import write_files
 
 

@@ -18,7 +18,7 @@ SYSTEM_FILES = (
     "/sys/devices/system/node /dev/urandom /dev/random /dev/zero"
 )
 
-# Everything else fails: sockets, new processes, changes of a file's mode or owner, and so on.
+# Everything else fails: sockets, new processes, changes of a file's owner, and so on.
 ALLOWED_CALLS = """
     access arch_prctl brk chdir clock_getres clock_gettime clock_nanosleep close close_range
     copy_file_range dup dup2 dup3 epoll_create epoll_create1 epoll_ctl epoll_pwait epoll_pwait2
@@ -33,6 +33,8 @@ ALLOWED_CALLS = """
     sendto set_robust_list set_tid_address setitimer alarm sigaltstack stat statfs statx sysinfo
     time times umask uname unlink unlinkat write writev
 """
+# Landlock cannot confine these, and `shutil.copy` makes them. They report success and do nothing.
+IGNORED_CALLS = "chmod fchmod fchmodat fchmodat2 utimensat listxattr llistxattr flistxattr"
 CLONE_THREAD, PR_SET_PDEATHSIG, PR_SET_NAME = 0x10000, 1, 15
 AF_UNIX, SOCK_STREAM, SOCK_TYPE_MASK = 1, 1, 0xF
 HARMLESS_FCNTLS = (0, 1, 2, 3, 4, 1030)  # duplicate a descriptor; get and set its flags
@@ -136,6 +138,8 @@ def _filter_system_calls() -> None:
 
     for name in ALLOWED_CALLS.split():
         rule(name)
+    for name in IGNORED_CALLS.split():
+        rule(name, action=seccomp.ERRNO(0))
     # Before Linux 6.2, Landlock lets a file be emptied by one who opens it without writing.
     for name, flags in (("open", 1), ("openat", 2)):
         rule(name, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))

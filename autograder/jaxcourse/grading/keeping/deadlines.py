@@ -7,10 +7,10 @@ from nbgrader.api import Gradebook, SubmittedAssignment
 from nbgrader.preprocessors import AssignLatePenalties
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.ledger import Entry, read_entry, write_entry
-from jaxcourse.grading.records import submission_of
-from jaxcourse.grading.times import class_zone, read_time
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.ledger import Entry, read_entry, write_entry
+from jaxcourse.grading.keeping.records import submission_of
+from jaxcourse.grading.keeping.times import class_zone, read_time
 
 TIMESTAMP = "timestamp.txt"
 

@@ -12,11 +12,12 @@ from pathlib import Path
 from nbgrader.api import MissingEntry
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.deadlines import Deadlines
 from jaxcourse.grading.intake.submission import BOOKKEEPING
-from jaxcourse.grading.ledger import Entry, write_entry
-from jaxcourse.grading.outcome import Outcome
-from jaxcourse.grading.records import Records
+from jaxcourse.grading.keeping.deadlines import Deadlines
+from jaxcourse.grading.keeping.ledger import Entry, write_entry
+from jaxcourse.grading.keeping.outcome import Outcome
+from jaxcourse.grading.keeping.records import Records
+from jaxcourse.grading.keeping.stamps import work_in
 from jaxcourse.grading.scoring.gradebook import (
     Executed,
     automatic_marks,
@@ -24,7 +25,6 @@ from jaxcourse.grading.scoring.gradebook import (
     save_marks,
     withdraw_marks,
 )
-from jaxcourse.grading.stamps import work_in
 from jaxcourse.notebooks.files import write_files
 
 

@@ -9,7 +9,7 @@ from traitlets.config import Config, Configurable
 
 from jaxcourse.config_files import CONFIG_NAME, read_config
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.late_policy import LatePolicy
+from jaxcourse.grading.keeping.late_policy import LatePolicy
 from jaxcourse.limits import Limits
 
 Settings = TypeVar("Settings", bound=Configurable)

@@ -11,7 +11,7 @@ from nbgrader.api import Gradebook, MissingEntry, Notebook
 from nbgrader.preprocessors import IncludeHeaderFooter
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.class_folder import ClassFolder
+from jaxcourse.grading.keeping.class_folder import ClassFolder
 from jaxcourse.notebooks.master import grade_id
 
 Cells = list[NotebookNode]

@@ -14,7 +14,7 @@ from sqlalchemy.exc import SAWarning, SQLAlchemyError
 from traitlets.config import Config
 
 from jaxcourse.errors import CourseError
-from jaxcourse.grading.settings import limits_from, load_config
+from jaxcourse.grading.keeping.settings import limits_from, load_config
 from jaxcourse.layout import Course
 
 # nbgrader's own way of adding a submission sets these off, and they ask nothing of the user.

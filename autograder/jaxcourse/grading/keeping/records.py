@@ -8,12 +8,17 @@ from nbformat import NotebookNode
 from nbgrader import utils
 from nbgrader.api import Gradebook, MissingEntry, SubmittedAssignment
 
-from jaxcourse.grading.class_folder import ClassFolder
-from jaxcourse.grading.ledger import Entry, read_entry
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.ledger import Entry, read_entry
+from jaxcourse.grading.keeping.sources import (
+    answers_behind,
+    is_marked,
+    require_in_step,
+    source_cells,
+)
+from jaxcourse.grading.keeping.stamps import Stamp, digest, first_stamp, work_in
 from jaxcourse.grading.scoring.gradebook import Executed, by_key
 from jaxcourse.grading.scoring.manual_marks import Marking
-from jaxcourse.grading.sources import answers_behind, is_marked, require_in_step, source_cells
-from jaxcourse.grading.stamps import Stamp, digest, first_stamp, work_in
 from jaxcourse.notebooks.master import grade_id, role_of
 
 SUMMARY_ID = "grader-summary"

@@ -2,8 +2,8 @@
 
 import shutil
 
-from jaxcourse.grading.ledger import Entry, write_entry
-from jaxcourse.grading.records import Records
+from jaxcourse.grading.keeping.ledger import Entry, write_entry
+from jaxcourse.grading.keeping.records import Records
 from jaxcourse.grading.scoring.gradebook import cells_of
 from jaxcourse.grading.scoring.manual_marks import NOTHING
 

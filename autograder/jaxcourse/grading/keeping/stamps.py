@@ -12,10 +12,10 @@ from nbgrader import utils
 from nbgrader.api import Assignment
 from nbgrader.converters import Autograde
 
-from jaxcourse.grading.class_folder import ClassFolder
 from jaxcourse.grading.intake.ordinary import RUN_SETTINGS
 from jaxcourse.grading.intake.submission import BOOKKEEPING, files_in
-from jaxcourse.grading.sources import Cells
+from jaxcourse.grading.keeping.class_folder import ClassFolder
+from jaxcourse.grading.keeping.sources import Cells
 from jaxcourse.layout import RECORD_NAME
 from jaxcourse.notebooks.files import read_files
 from jaxcourse.notebooks.master import grade_id

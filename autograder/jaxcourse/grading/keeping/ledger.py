@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, field, fields
 from nbgrader.api import Gradebook
 from sqlalchemy import JSON, Column, MetaData, String, Table, inspect
 
+from jaxcourse.grading.keeping.stamps import Stamp
 from jaxcourse.grading.scoring.manual_marks import Marking
-from jaxcourse.grading.stamps import Stamp
 
 TABLE = Table(
     "jaxcourse_ledger",

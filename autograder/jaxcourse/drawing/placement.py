@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from html import escape
+from typing import Any
 
 from jax.sharding import Sharding
 
@@ -15,8 +16,9 @@ WIDTH, HEIGHT = 264, 168
 def holders(sharding: Sharding, shape: tuple[int, ...]) -> dict[tuple[Span, ...], list[int]]:
     """For each block, given by its start and stop along every axis, the devices that hold it."""
     found: dict[tuple[Span, ...], list[int]] = {}
-    for device, index in sharding.devices_indices_map(shape).items():
-        parts = zip(index or (), shape, strict=True)
+    indices: Mapping[Any, Any] = sharding.devices_indices_map(shape)
+    for device, index in indices.items():
+        parts = zip(index, shape, strict=True)
         block = tuple(part.indices(size)[:2] for part, size in parts)
         found.setdefault(block, []).append(device.id)
     return {block: sorted(found[block]) for block in sorted(found)}

@@ -24,7 +24,7 @@ OWNERS = ("README.md", ".gitignore")
 README = """\
 # jaxcourse: student edition
 
-A hands-on JAX course in Jupyter notebooks. With Python 3.11 or newer, in this folder:
+A hands-on JAX course in Jupyter notebooks. With Python 3.11.5 to 3.14, in this folder:
 
 ```sh
 python3 -m venv .venv

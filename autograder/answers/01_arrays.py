@@ -682,6 +682,14 @@ def fills_with_a_tracer(table, indices, default):
     return table.at[too_far].get(mode="fill", fill_value=default)
 
 
+@wrong(
+    "lookup_or",
+    cause="An axis of length 1 is lost, as by `squeeze`. One index gives a vector of one entry.",
+)
+def squeezes_the_entries(table, indices, default):
+    return jnp.where((indices >= 0) & (indices < len(table)), table[indices], default).squeeze()
+
+
 @right("lookup_or")
 def appends_the_default(table, indices, default):
     return jnp.append(table, default)[jnp.where(indices < 0, table.size, indices)]

@@ -1101,6 +1101,20 @@ def drops_short_paths(params, depth):
     return {name: count for name, count in counts.items() if name.count(".") == depth - 1}
 
 
+@wrong(
+    "counts_by_layer",
+    cause="An array that appears twice was counted once. Each place in the tree is a leaf of "
+    "its own.",
+)
+def counts_shared_arrays_once(params, depth):
+    counts, seen = {}, set()
+    for path, leaf in jax.tree.leaves_with_path(params):
+        group = dotted(path[:depth])
+        counts[group] = counts.get(group, 0) + leaf.size * (id(leaf) not in seen)
+        seen.add(id(leaf))
+    return counts
+
+
 @right("counts_by_layer")
 def splits_names(params, depth):
     counts = collections.defaultdict(int)

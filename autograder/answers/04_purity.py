@@ -1495,6 +1495,15 @@ def every_computes_first(f, state, step, period):
     return jax.lax.cond(step % period == 0, lambda: new, lambda: state)
 
 
+@wrong(
+    "apply_every",
+    cause="A very large step is taken for a multiple, as happens when it is rounded to a float."
+    " Keep to integers, with `%`.",
+)
+def every_by_division(f, state, step, period):
+    return jax.lax.cond(step / period == step // period, f, lambda same: same, state)
+
+
 @right("apply_every")
 def every_by_closures(f, state, step, period):
     return jax.lax.cond(step % period != 0, lambda: state, lambda: f(state))

@@ -198,6 +198,15 @@ def truncated_weights(key, in_dim, out_dim, scale=0.02):
     }
 
 
+@wrong(
+    "init_linear",
+    cause="An axis of length 1 is lost, as by `squeeze`. The weights are a matrix, even for one"
+    " output.",
+)
+def squeezes_one_output(key, in_dim, out_dim, scale=0.02):
+    return {"w": scale * random.normal(key, (in_dim, out_dim)).squeeze(), "b": jnp.zeros(out_dim)}
+
+
 @right("init_linear")
 def by_initializer(rng, n_in, n_out, scale=0.02):
     return {"b": jnp.zeros((n_out,)), "w": jax.nn.initializers.normal(scale)(rng, (n_in, n_out))}
@@ -600,6 +609,13 @@ def layers_in_written_order(params, x):
 def matrices_on_the_left(params, x):
     h = jax.nn.gelu(params["up"]["w"].T @ x + params["up"]["b"])
     return params["down"]["w"].T @ h + params["down"]["b"]
+
+
+@wrong(
+    "mlp", cause="An axis of length 1 is lost, as by `squeeze`. The result has the shape of `x`."
+)
+def squeezes_the_result(params, x):
+    return linear(params["down"], jax.nn.gelu(linear(params["up"], x))).squeeze()
 
 
 @right("mlp")
@@ -1038,6 +1054,13 @@ def matrices_alone(key, params, std):
 @wrong("perturb_params", says="One key was used for two draws")
 def folds_in_the_size(key, params, std):
     return jax.tree.map(lambda leaf: jitter(random.fold_in(key, leaf.size), leaf, std), params)
+
+
+@wrong("perturb_params", says="still adds noise")
+def floor_under_the_noise(key, params, std):
+    leaves, treedef = jax.tree.flatten(params)
+    pairs = zip(leaves, random.split(key, len(leaves)), strict=True)
+    return treedef.unflatten([x + max(std, 1e-3) * random.normal(k, x.shape) for x, k in pairs])
 
 
 @right("perturb_params")

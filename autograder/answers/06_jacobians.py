@@ -1396,6 +1396,14 @@ def never_sums_the_product(f, x, v):
     return jax.grad(lambda x: jax.grad(f)(x) * v)(x)
 
 
+@wrong(
+    "hessian_vector_product",
+    cause="An axis of length 1 is lost, as by `squeeze`. The result has the shape of `x`.",
+)
+def squeezes_the_product(f, x, v):
+    return jax.jvp(jax.grad(f), (x,), (v,))[1].squeeze()
+
+
 @right("hessian_vector_product")
 def reverse_over_reverse(f, x, v):
     return jax.grad(lambda x: jnp.vdot(jax.grad(f)(x), v))(x)

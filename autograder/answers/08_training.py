@@ -430,6 +430,16 @@ def bincount_without_a_length(logits, labels):
     return jnp.bincount(labels * n + guesses).reshape(n, n)
 
 
+@wrong(
+    "confusion_counts",
+    cause="Two huge logits were taken for equal, as they are after `exp`, a sigmoid or a clip. "
+    "Take the largest of the logits themselves.",
+)
+def guesses_after_a_squashing(logits, labels):
+    classes, guesses = logits.shape[-1], jnp.exp(logits).argmax(axis=-1)
+    return jnp.zeros((classes, classes), jnp.int32).at[labels, guesses].add(1)
+
+
 def cut_into_batches(values, size):
     count = len(values) // size
     return values[: count * size].reshape(count, size, *values.shape[1:])
@@ -1189,6 +1199,17 @@ def corrects_by_the_defaults(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-
     return adam_move(params, *corrected(state, state.count, 0.9, 0.999), lr, eps), state
 
 
+@wrong(
+    "adam_update",
+    cause="A late step is not corrected. With `b2` near 1, the correction matters for thousands"
+    " of steps.",
+)
+def corrects_early_steps_only(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    state = next_averages(state, grads, b1, b2)
+    count = jnp.where(state.count > 100, 10**6, state.count)
+    return adam_move(params, *corrected(state, count, b1, b2), lr, eps), state
+
+
 @right("init_train_state")
 def by_field_names(params, key):
     def zeros():
@@ -1822,6 +1843,16 @@ def batch_before_the_state(step, make_batches, state):
         lambda state, batch: step(batch, state), state._replace(key=keep), make_batches(use)
     )
     return state, losses
+
+
+@wrong(
+    "train_epoch",
+    cause="An axis of length 1 is lost, as by `squeeze`. One batch gives a vector of one loss.",
+)
+def squeezes_the_losses(step, make_batches, state):
+    order_key, next_key = jax.random.split(state.key)
+    state, losses = jax.lax.scan(step, state._replace(key=next_key), make_batches(order_key))
+    return state, losses.squeeze()
 
 
 @right("save_checkpoint")

@@ -431,6 +431,14 @@ def zero_means_the_default(x, eps=1e-5):
     return jax.nn.standardize(x, epsilon=eps or 1e-5)
 
 
+@wrong(
+    "layer_norm",
+    cause="An axis of length 1 is lost, as by `squeeze`. The result has the shape of `x`.",
+)
+def squeezes_the_result(x, eps=1e-5):
+    return jax.nn.standardize(x, epsilon=eps).squeeze()
+
+
 def scaled_scores(queries, keys):
     return jnp.einsum("id,jd->ij", queries, keys) / math.sqrt(keys.shape[1])
 
@@ -1570,6 +1578,14 @@ def sums_in_two_steps(f, x):
 @wrong("token_influence", cause=ONLY_WHETHER)
 def counts_the_derivatives(f, x):
     return (1.0 * (jax.jacobian(f)(x) != 0)).sum(axis=(1, 3))
+
+
+@wrong(
+    "token_influence",
+    cause="An axis of length 1 is lost, as by `squeeze`. One token gives shape `(1, 1)`.",
+)
+def squeezes_the_table(f, x):
+    return jnp.abs(jax.jacobian(f)(x)).sum(axis=(1, 3)).squeeze()
 
 
 def losses_of(logits, targets):

@@ -12,6 +12,10 @@ import numpy as np
 
 from jaxcourse.authoring.marks import right, wrong
 
+COUNT_REPLACED = (
+    "When a primitive comes up again, its earlier count is lost. Add to the count so far, for "
+    "every equation."
+)
 NO_ROW_AXIS = (
     "One number for each row has shape `(rows,)`, and broadcasting lines that up with the "
     "columns. It needs shape `(rows, 1)`: pass `keepdims=True` to both the mean and the "
@@ -1797,9 +1801,7 @@ def keyed_by_primitive(f, x):
     return collections.Counter(eqn.primitive for eqn in jax.make_jaxpr(f)(x).eqns)
 
 
-@wrong(
-    "count_primitives", cause="Each count stays at 1. Add to the count so far, for every equation."
-)
+@wrong("count_primitives", cause=COUNT_REPLACED)
 def never_adds(f, x):
     return {eqn.primitive.name: 1 for eqn in jax.make_jaxpr(f)(x).eqns}
 
@@ -1939,6 +1941,12 @@ def counts_outputs(f, x):
 def skips_holders(f, x):
     eqns = jax.make_jaxpr(f)(x).eqns
     return collections.Counter(eqn.primitive.name for eqn in eqns if "jaxpr" not in eqn.params)
+
+
+@wrong("count_primitives", cause=COUNT_REPLACED)
+def counts_the_last_run(f, x):
+    names = [equation.primitive.name for equation in jax.make_jaxpr(f)(x).eqns]
+    return {name: len(list(run)) for name, run in itertools.groupby(names)}
 
 
 @right("count_primitives")

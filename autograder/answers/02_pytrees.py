@@ -1689,6 +1689,11 @@ def through_float32(vocab, width, depth):
     return int(np.float32(vocab * width + depth * 12 * width**2))
 
 
+@wrong("transformer_size", says="Only the last digits are wrong")
+def float_for_the_blocks(vocab, width, depth):
+    return vocab * width + int(12.0 * depth * width**2)
+
+
 @right("transformer_size")
 def factors_out_the_width(v, d, layers):
     return d * (v + 12 * d * layers)

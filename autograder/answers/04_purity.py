@@ -731,6 +731,15 @@ def log_of_abs_in_one_where(x):
     return jnp.where(x > 0, jnp.log(jnp.abs(x)), 0.0)
 
 
+@wrong(
+    "safe_log",
+    cause="The gradient at exactly 0 is 0.5, as `jnp.maximum` and `jnp.clip` give at a tie. "
+    "Choose with `jnp.where`, so that `x` is not used there.",
+)
+def log_by_maximum(x):
+    return jnp.log(jnp.maximum(x, 0) + (x <= 0))
+
+
 @right("safe_log")
 def log_two_wheres(x):
     positive = x > 0

@@ -795,6 +795,12 @@ def truncates_by_hand(key, sizes):
     ]
 
 
+@wrong("init_layers", says="the mean of fan-in and fan-out")
+def by_the_mean_fan(key, sizes):
+    layers = zip(random.split(key, len(sizes) - 1), sizes[:-1], sizes[1:], strict=True)
+    return [init_linear(k, i, o, (4 / (i + o)) ** 0.5) for k, i, o in layers]
+
+
 @right("init_layers")
 def threaded(key, sizes):
     layers = []

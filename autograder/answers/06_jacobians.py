@@ -377,6 +377,16 @@ def counts_a_repeat_once(x, y, index):
     return jnp.full(len(x), total), rows, rows * jax.nn.one_hot(index, len(x))
 
 
+@wrong(
+    "gather_gradients",
+    cause="Item 0 is the mean factor times `n`, but `z` has `m` rows. Add up the factors of all"
+    " rows.",
+)
+def mean_times_the_length(x, y, index):
+    rows = y[index][:, None] * jnp.ones_like(x)
+    return rows.mean(0) * len(x), rows, rows * jax.nn.one_hot(index, len(x))
+
+
 @right("gather_gradients")
 def rows_of_a_diagonal(x, y, index):
     # No grad and no jacfwd here.

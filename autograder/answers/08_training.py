@@ -1988,6 +1988,15 @@ def gives_scalars_an_axis(path, state):
     np.savez(path, *map(np.ascontiguousarray, leaves))
 
 
+@wrong(
+    "save_checkpoint",
+    cause="An integer or a 16-bit leaf was stored as `float32`. Each leaf keeps its own dtype.",
+)
+def floats_but_for_the_key(path, state):
+    leaves = [np.asarray(leaf, np.float32) for leaf in jax.tree.leaves(state[:2])]
+    np.savez(path, *leaves, jax.random.key_data(state.key))
+
+
 def state_from_file(path, template, order=list):
     with np.load(path) as file:
         leaves = [jnp.array(file[name]) for name in order(file.files)]

@@ -1094,11 +1094,7 @@ def first_binding_stays(expr, env):
     return dispatch(expr, env, typecheck)
 
 
-@wrong(
-    "typecheck",
-    cause="The name `check` is only a parameter of `type_of_let`. The checker to hand to that "
-    "rule is `typecheck`.",
-)
+@wrong("typecheck", says="the name `check` belongs to the tests")
 def hands_over_the_wrong_check(expr, env):
     if isinstance(expr, Let):
         return type_of_let(expr, env, check)

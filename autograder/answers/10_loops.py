@@ -16,13 +16,14 @@ def _returns(
     gamma,
     rule=lambda r, d, g, later: r + g * later * ~d,
     reverse=True,
-    first=0.0,
+    first=None,
     old=False,
 ):
     def step(later, inputs):
         now = rule(*inputs, gamma, later)
         return now, later if old else now
 
+    first = jnp.float32(0) if first is None else first
     return jax.lax.scan(step, first, (rewards, dones), reverse=reverse)[1]
 
 
@@ -175,6 +176,104 @@ def unrolled_returns(rewards, dones, gamma):
     return jnp.stack(found[::-1])
 
 
+@wrong(
+    "discounted_returns",
+    cause="With float16 rewards the returns are float16 too. A Python 0.0 has a weak type, so "
+    "it does not make the carry a float32.",
+)
+def weak_carry(rewards, dones, gamma):
+    return _returns(rewards, dones, gamma, first=0.0)
+
+
+@wrong(
+    "discounted_returns",
+    cause="With float16 rewards the sums are rounded to float16, and cast when their digits are "
+    "already lost. Cast the rewards first.",
+)
+def casts_afterwards(rewards, dones, gamma):
+    return jnp.float32(_returns(rewards, dones, gamma, first=0.0))
+
+
+@wrong(
+    "discounted_returns",
+    cause="A single step gives a scalar. The result has shape `(n,)` for every `n`, so do not "
+    "`squeeze` it.",
+)
+def squeezes_the_returns(rewards, dones, gamma):
+    return _returns(rewards, dones, gamma).squeeze()
+
+
+@wrong(
+    "discounted_returns",
+    cause="The game is cut one step too late. `dones[t]` separates step `t` from step `t + 1`.",
+)
+def cuts_after_the_next(rewards, dones, gamma):
+    return _returns(rewards, jnp.roll(dones, 1), gamma)
+
+
+@wrong(
+    "discounted_returns",
+    cause="The rewards run from the end, but `dones` runs from the start. Both must go the same "
+    "way.",
+)
+def flips_rewards_only(rewards, dones, gamma):
+    return _returns(rewards, dones[::-1], gamma)
+
+
+@wrong(
+    "discounted_returns",
+    cause="`gamma` multiplies the step's own reward. It multiplies the later return.",
+)
+def discounts_the_wrong_term(rewards, dones, gamma):
+    return _returns(rewards, dones, gamma, lambda r, d, g, later: g * r + later * ~d)
+
+
+@wrong(
+    "discounted_returns",
+    cause="The reward is multiplied by `1 - gamma`, as in a moving average. It counts in full.",
+)
+def moving_average(rewards, dones, gamma):
+    return _returns(rewards, dones, gamma, lambda r, d, g, later: (1 - g) * r + g * later * ~d)
+
+
+FIXED_GAMMA = "The discount is a fixed number. Use the argument `gamma`."
+
+
+@wrong("discounted_returns", cause=FIXED_GAMMA)
+def fixed_gamma(rewards, dones, gamma):
+    return _returns(rewards, dones, 0.99)
+
+
+@wrong("discounted_returns", cause=FIXED_GAMMA)
+def another_fixed_gamma(rewards, dones, gamma):
+    return _returns(rewards, dones, 0.9)
+
+
+@wrong(
+    "discounted_returns",
+    cause="A `gamma` of 0 is replaced by another number. It is allowed, and leaves each reward "
+    "alone.",
+)
+def replaces_zero_gamma(rewards, dones, gamma):
+    return _returns(rewards, dones, jnp.where(gamma == 0, 0.99, gamma))
+
+
+@wrong(
+    "discounted_returns",
+    cause="The last step's reward is lost when its game is not done. It counts all the same.",
+)
+def drops_an_open_end(rewards, dones, gamma):
+    return _returns(jnp.asarray(rewards).at[-1].multiply(dones[-1]), dones, gamma)
+
+
+@wrong(
+    "discounted_returns",
+    cause="The returns are shifted and scaled to mean 0 and spread 1. Give them as they are.",
+)
+def standardises(rewards, dones, gamma):
+    return jax.nn.standardize(_returns(rewards, dones, gamma))
+
+
 def _branches():
     return [jnp.add, jnp.multiply, jnp.divide, lambda v, _: jnp.sqrt(v), lambda v, _: v]
 
@@ -325,6 +424,235 @@ def unrolled_program(start, opcodes, operands):
     for opcode, operand in zip(opcodes, operands, strict=True):
         values.append(_switch(opcode, values[-1], operand))
     return jnp.stack(values[1:])
+
+
+DIVISOR_PLUS_A_LITTLE = (
+    "Division by a tiny operand is off, as it is when a small number is added to the "
+    "divisor or sets a floor for it. Divide by the operand itself."
+)
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_6(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(2, lambda v, a: v / (a + 1e-6)))
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_7(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(2, lambda v, a: v / (a + 1e-7)))
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_8(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(2, lambda v, a: v / (a + 1e-8)))
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_9(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(2, lambda v, a: v / (a + 1e-9)))
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_10(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(2, lambda v, a: v / (a + 1e-10)))
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_12(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(2, lambda v, a: v / (a + 1e-12)))
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_at_least_1e_6(start, opcodes, operands):
+    return _calculate(
+        start,
+        opcodes,
+        operands,
+        _with_branch(2, lambda v, a: v / jnp.where(abs(a) < 1e-6, 1e-6, a)),
+    )
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_at_least_1e_8(start, opcodes, operands):
+    return _calculate(
+        start,
+        opcodes,
+        operands,
+        _with_branch(2, lambda v, a: v / jnp.where(abs(a) < 1e-8, 1e-8, a)),
+    )
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_at_least_1e_12(start, opcodes, operands):
+    return _calculate(
+        start,
+        opcodes,
+        operands,
+        _with_branch(2, lambda v, a: v / jnp.where(abs(a) < 1e-12, 1e-12, a)),
+    )
+
+
+@wrong("run_program", cause=DIVISOR_PLUS_A_LITTLE)
+def tiny_divisor_is_one(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(2, lambda v, a: v / jnp.where(abs(a) < 1e-8, 1, a))
+    )
+
+
+ROOT_OF_AT_LEAST_A_LITTLE = (
+    "The root of a tiny value is too large, as it is when a small number is added to the "
+    "value or sets a floor for it. Take the root of the value itself."
+)
+
+
+@wrong("run_program", cause=ROOT_OF_AT_LEAST_A_LITTLE)
+def root_of_at_least_1e_6(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(3, lambda v, a: jnp.sqrt(jnp.maximum(v, 1e-6)))
+    )
+
+
+@wrong("run_program", cause=ROOT_OF_AT_LEAST_A_LITTLE)
+def root_of_at_least_1e_7(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(3, lambda v, a: jnp.sqrt(jnp.maximum(v, 1e-7)))
+    )
+
+
+@wrong("run_program", cause=ROOT_OF_AT_LEAST_A_LITTLE)
+def root_of_at_least_1e_8(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(3, lambda v, a: jnp.sqrt(jnp.maximum(v, 1e-8)))
+    )
+
+
+@wrong("run_program", cause=ROOT_OF_AT_LEAST_A_LITTLE)
+def root_of_at_least_1e_9(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(3, lambda v, a: jnp.sqrt(jnp.maximum(v, 1e-9)))
+    )
+
+
+@wrong("run_program", cause=ROOT_OF_AT_LEAST_A_LITTLE)
+def root_of_at_least_1e_10(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(3, lambda v, a: jnp.sqrt(jnp.maximum(v, 1e-10)))
+    )
+
+
+@wrong("run_program", cause=ROOT_OF_AT_LEAST_A_LITTLE)
+def root_of_at_least_1e_12(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(3, lambda v, a: jnp.sqrt(jnp.maximum(v, 1e-12)))
+    )
+
+
+@wrong(
+    "run_program",
+    cause="A negative divisor is replaced by a tiny positive one. Divide by the operand itself.",
+)
+def positive_divisor(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(2, lambda v, a: v / jnp.maximum(a, 1e-8))
+    )
+
+
+@wrong(
+    "run_program", cause="The root of 0 comes out as 1, the stand-in that guards the root. It is 0."
+)
+def root_of_zero_is_one(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(3, lambda v, a: jnp.sqrt(jnp.where(v > 0, v, 1)))
+    )
+
+
+@wrong("run_program", cause="Opcode 2 rounds the quotient down. Divide with `/`.")
+def floor_division(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(2, lambda v, a: v // a))
+
+
+@wrong("run_program", cause="Opcode 3 squares the value. It takes the square root.")
+def squares_the_value(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(3, lambda v, a: v**2))
+
+
+@wrong(
+    "run_program",
+    cause="An unknown opcode replaces the value by the operand. It should pass the value on.",
+)
+def unknown_gives_the_operand(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(4, lambda v, a: a))
+
+
+@wrong(
+    "run_program",
+    cause="An unknown opcode goes back to `start`. It should pass the current value on.",
+)
+def unknown_restarts(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(4, lambda v, a: start))
+
+
+@wrong(
+    "run_program",
+    cause="The gradient does not pass an unknown opcode. The value goes through unchanged, so "
+    "its slope is 1.",
+)
+def unknown_stops_the_gradient(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(4, lambda v, a: jax.lax.stop_gradient(v))
+    )
+
+
+@wrong(
+    "run_program",
+    cause="The gradient does not pass the root. Do not stop it: `switch` already keeps unused "
+    "branches out.",
+)
+def root_stops_the_gradient(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, _with_branch(3, lambda v, a: jnp.sqrt(jax.lax.stop_gradient(v)))
+    )
+
+
+@wrong(
+    "run_program",
+    cause="No gradient reaches `start`. Nothing on the way from it may stop the gradient.",
+)
+def stops_the_carry(start, opcodes, operands):
+    return _calculate(jax.lax.stop_gradient(start), opcodes, operands)
+
+
+@wrong(
+    "run_program",
+    cause="An opcode above 3 takes the root, since its index is clamped to 3. Send it to the "
+    "branch that does nothing.",
+)
+def clamps_large_opcodes(start, opcodes, operands):
+    return _calculate(start, jnp.minimum(opcodes, 3), operands)
+
+
+@wrong(
+    "run_program",
+    cause="Unknown opcodes wrap round to known ones. Every opcode outside 0 to 3 does nothing.",
+)
+def wraps_at_four(start, opcodes, operands):
+    return _calculate(start, opcodes % 4, operands)
+
+
+@wrong(
+    "run_program",
+    cause="Opcode 0 is skipped as if it were unknown. The known ones are 0 to 3, with both ends.",
+)
+def skips_the_addition(start, opcodes, operands):
+    return _calculate(start, opcodes, operands, _with_branch(0, lambda v, a: v))
+
+
+@wrong(
+    "run_program",
+    cause="`start` stands in front of the results. Return one value for each instruction.",
+)
+def includes_the_start(start, opcodes, operands):
+    return jnp.append(start, _calculate(start, opcodes, operands))
 
 
 def _solve(
@@ -528,9 +856,121 @@ def freezes_until_the_limit(f, x0, tolerance, max_steps):
     return jax.lax.fori_loop(0, max_steps, step, (x0, 0, False))[:2]
 
 
+@wrong(
+    "solve_fixed_point",
+    cause="A start whose first change is within the tolerance gets 0 steps. That first step is "
+    "taken and counted too.",
+)
+def peeks_at_the_first_change(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, max_steps, first=jnp.abs(f(x0) - x0).max())
+
+
+FLOORS_THE_TOLERANCE = (
+    "A tiny tolerance stops the loop too soon, as it does when a small number is added to "
+    "it or sets a floor for it. Use `tolerance` as it is."
+)
+
+
+@wrong("solve_fixed_point", cause=FLOORS_THE_TOLERANCE)
+def floors_the_tolerance(f, x0, tolerance, max_steps):
+    return _solve(f, x0, jnp.maximum(tolerance, 1e-6), max_steps)
+
+
+@wrong("solve_fixed_point", cause=FLOORS_THE_TOLERANCE)
+def floors_the_tolerance_lower(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance + 1e-11, max_steps)
+
+
+@wrong(
+    "solve_fixed_point",
+    cause="Large entries stop the loop too soon: the tolerance grows with `x`, as it does with "
+    "the default `rtol` of `allclose`. Compare the change with `tolerance` alone.",
+)
+def relative_tolerance(f, x0, tolerance, max_steps):
+    def step(c):
+        return f(c[0]), c[1] + 1, jnp.allclose(f(c[0]), c[0], atol=tolerance)
+
+    return jax.lax.while_loop(lambda c: ~c[2] & (c[1] < max_steps), step, (x0, 0, False))[:2]
+
+
+@wrong(
+    "solve_fixed_point",
+    cause="The squared change is compared with the tolerance. Use the absolute difference.",
+)
+def squared_change(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, max_steps, size=lambda d: (d**2).max())
+
+
+@wrong(
+    "solve_fixed_point",
+    cause="Only one entry's change is measured. Take the largest over all entries.",
+)
+def first_entry_only(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, max_steps, size=lambda d: jnp.abs(d[0]))
+
+
+NO_TOLERANCE = "The tolerance that was given is not used: the loop goes on far past it."
+
+
+@wrong("solve_fixed_point", cause=NO_TOLERANCE)
+def no_tolerance(f, x0, tolerance, max_steps):
+    return _solve(f, x0, -1.0, max_steps)
+
+
+@wrong("solve_fixed_point", cause=NO_TOLERANCE)
+def fixed_tolerance(f, x0, tolerance, max_steps):
+    return _solve(f, x0, 1e-6, max_steps)
+
+
+@wrong(
+    "solve_fixed_point", cause="The loop ends after 100 steps, although `max_steps` allows more."
+)
+def own_limit(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, jnp.minimum(max_steps, 100))
+
+
+@wrong("solve_fixed_point", cause="The two results are swapped. Return `x` first.")
+def count_first(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, max_steps)[::-1]
+
+
+@wrong("solve_fixed_point", cause="`x` is right, but the count is one too high. It starts at 0.")
+def counts_one_more(f, x0, tolerance, max_steps):
+    x, steps = _solve(f, x0, tolerance, max_steps)
+    return x, steps + 1
+
+
+@wrong(
+    "solve_fixed_point",
+    cause="`f` is applied once more after the last counted step. Return the `x` that the loop "
+    "ends with.",
+)
+def one_more_application(f, x0, tolerance, max_steps):
+    x, steps = _solve(f, x0, tolerance, max_steps)
+    return f(x), steps
+
+
+@wrong("solve_fixed_point", cause="The first step is taken before the loop, and is not counted.")
+def first_step_is_free(f, x0, tolerance, max_steps):
+    return _solve(f, f(x0), tolerance, max_steps)
+
+
+@wrong(
+    "solve_fixed_point",
+    cause="A start of zeros gets no step: it is compared with a made-up earlier `x` of zeros. "
+    "The first change must be above every tolerance.",
+)
+def previous_is_zeros(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, max_steps, first=jnp.abs(x0).max())
+
+
 def _masked_rows(x, start, size, exists):
     rows = start + jnp.arange(size)
     return jnp.where(exists(rows)[:, None], x[rows], 0)
+
+
+def _window(x, start, size):
+    return _masked_rows(x, start, size, lambda rows: (rows >= 0) & (rows < len(x)))
 
 
 def _slice_of_padded(x, start, size, before, after):
@@ -543,8 +983,9 @@ def by_padding(x, start, size):
 
 
 @right("window_at")
-def by_one_hot(x, start, size):
-    return jax.nn.one_hot(start + jnp.arange(size), len(x)) @ x
+def by_filling(x, start, size):
+    rows = start + jnp.arange(size)
+    return x.at[jnp.where(rows < 0, len(x), rows)].get(mode="fill", fill_value=0)
 
 
 BARE_SLICE = (
@@ -672,6 +1113,102 @@ def python_slice(x, start, size):
     return jnp.pad(x, ((size, size), (0, 0)))[start + size : start + 2 * size]
 
 
+ONE_HOT_PRODUCT = (
+    "NaN or infinity spreads to other rows, since 0 times either is NaN. Choose the rows "
+    "with `jnp.where`, and do not multiply."
+)
+
+
+@wrong("window_at", cause=ONE_HOT_PRODUCT)
+def one_hot_product(x, start, size):
+    return jax.nn.one_hot(start + jnp.arange(size), len(x), dtype=x.dtype) @ x
+
+
+@wrong("window_at", cause=ONE_HOT_PRODUCT)
+def multiplies_clipped_rows(x, start, size):
+    rows = start + jnp.arange(size)
+    exists = (rows >= 0) & (rows < len(x))
+    return x[rows.clip(0, len(x) - 1)] * exists[:, None].astype(x.dtype)
+
+
+@wrong("window_at", cause=ONE_HOT_PRODUCT)
+def multiplies_wrapped_rows(x, start, size):
+    rows = start + jnp.arange(size)
+    return x[rows] * ((rows >= 0) & (rows < len(x)))[:, None].astype(x.dtype)
+
+
+CLEANS_THE_WINDOW = "A NaN of `x` itself is turned into 0. Only the rows outside are zeros."
+
+
+@wrong("window_at", cause=CLEANS_THE_WINDOW)
+def cleans_the_window(x, start, size):
+    return jnp.nan_to_num(_window(x, start, size))
+
+
+@wrong("window_at", cause=CLEANS_THE_WINDOW)
+def zeroes_every_nan(x, start, size):
+    return _window(jnp.where(jnp.isnan(x), 0, x), start, size)
+
+
+@wrong(
+    "window_at", cause="The result is float32 for a float16 `x`. Give the zeros the dtype of `x`."
+)
+def float32_zeros(x, start, size):
+    return _window(x, start, size) + jnp.zeros(())
+
+
+@wrong(
+    "window_at",
+    cause="An axis of length 1 is lost. The result always has the shape `(size, features)`.",
+)
+def squeezes_the_window(x, start, size):
+    return _window(x, start, size).squeeze()
+
+
+@wrong(
+    "window_at",
+    cause="The row at position `n` repeats the last row. The last one that exists is `n - 1`.",
+)
+def one_row_past_the_end(x, start, size):
+    return _masked_rows(x, start, size, lambda rows: (rows >= 0) & (rows <= len(x)))
+
+
+@wrong(
+    "window_at",
+    cause='The rows outside are NaN, which is what `take` and `mode="fill"` give by default. '
+    "They must be zeros.",
+)
+def fills_with_nan(x, start, size):
+    return jnp.take(x, start + jnp.arange(size), axis=0)
+
+
+@wrong(
+    "window_at",
+    cause="A window that is partly outside is all zeros. Decide for each row by itself.",
+)
+def all_or_nothing(x, start, size):
+    return jnp.where((start >= 0) & (start + size <= len(x)), _window(x, start, size), 0)
+
+
+@wrong("window_at", cause="The window is centred on `start`. It begins there.")
+def centres_the_window(x, start, size):
+    return _window(x, start - size // 2, size)
+
+
+@wrong(
+    "window_at",
+    cause="A start past the end still shows the last row: it is clipped to a row that exists. "
+    "Such a window is all zeros.",
+)
+def clips_to_the_last_row(x, start, size):
+    return _window(x, jnp.minimum(start, len(x) - 1), size)
+
+
+@wrong("window_at", cause="Rows outside wrap round to the other end of `x`. They must be zeros.")
+def wraps_round(x, start, size):
+    return x[(start + jnp.arange(size)) % len(x)]
+
+
 def _real_sum(x, mask):
     return jnp.where(mask, x, 0).sum(axis=1)
 
@@ -792,6 +1329,78 @@ def boolean_index(x, mask):
     return jnp.stack([row[real].sum() for row, real in zip(x, mask, strict=True)]) / _safe_count(
         mask
     )
+
+
+CLEANS_INFINITIES = (
+    "An infinity among the real entries is hidden. Only the mask decides what is left out."
+)
+
+
+@wrong("masked_mean", cause=CLEANS_INFINITIES)
+def cleans_infinities(x, mask):
+    return _real_sum(jnp.where(jnp.isinf(x), 0, x), mask) / _safe_count(mask)
+
+
+@wrong("masked_mean", cause=CLEANS_INFINITIES)
+def caps_infinities(x, mask):
+    return jnp.nan_to_num(_real_sum(x, mask) / _safe_count(mask), nan=jnp.nan)
+
+
+@wrong(
+    "masked_mean",
+    cause="A single row gives a scalar. The result has shape `(rows,)`, so name the axis that "
+    "`squeeze` removes.",
+)
+def squeezes_the_means(x, mask):
+    return (_real_sum(x, mask) / _safe_count(mask)).squeeze()
+
+
+@wrong(
+    "masked_mean", cause="The result has shape `(rows, 1)`. Do not keep the axis that is reduced."
+)
+def keeps_the_axis(x, mask):
+    return (_real_sum(x, mask) / _safe_count(mask))[:, None]
+
+
+@wrong("masked_mean", cause="These are the sums of the real entries. Divide each by their number.")
+def never_divides(x, mask):
+    return _real_sum(x, mask)
+
+
+@wrong(
+    "masked_mean",
+    cause="The real entries are taken to stand at the front of each row. They may be anywhere, "
+    "so use the mask itself.",
+)
+def assumes_a_prefix(x, mask):
+    return _real_sum(x, jnp.arange(x.shape[1]) < mask.sum(axis=1)[:, None]) / _safe_count(mask)
+
+
+@wrong(
+    "masked_mean",
+    cause="The means are a little too small: a small number is added to every count. Change "
+    "only a count of 0.",
+)
+def count_plus_a_little(x, mask):
+    return _real_sum(x, mask) / (mask.sum(axis=1) + 1e-3)
+
+
+@wrong(
+    "masked_mean",
+    cause="The values are right, but no gradient reaches the real entries. Do not stop it: "
+    "`jnp.where` already gives the padding none.",
+)
+def stops_the_gradient(x, mask):
+    return jax.lax.stop_gradient(_real_sum(x, mask) / _safe_count(mask))
+
+
+@wrong(
+    "masked_mean",
+    cause="A row whose real entries add up to 0 gets no gradient. Tell an empty row by its "
+    "mask, not by its sum.",
+)
+def empty_by_the_sum(x, mask):
+    return jnp.where(_real_sum(x, mask) == 0, 0, _real_sum(x, mask) / _safe_count(mask))
 
 
 def _smallest(sequences, buckets):
@@ -933,16 +1542,103 @@ def extends_the_lists(sequences, buckets):
     return result
 
 
+LENGTH_OF_THE_MAX = (
+    "The bucket is too small for the longest sequence. `max` of lists compares their "
+    "tokens, so take the largest of the lengths."
+)
+
+
+@wrong("pad_to_bucket", cause=LENGTH_OF_THE_MAX)
+def length_of_the_max(sequences, buckets):
+    return _padded(sequences, _smallest([max(sequences)], buckets))
+
+
+@wrong("pad_to_bucket", cause=LENGTH_OF_THE_MAX)
+def length_of_the_max_in_lists(sequences, buckets):
+    width = _smallest([max(sequences)], buckets)
+    tokens = np.array([s + [0] * (width - len(s)) for s in sequences])
+    return tokens, _padded(sequences, width)[1]
+
+
+@wrong(
+    "pad_to_bucket",
+    cause="The bucket is chosen for one sequence, and a longer one is cut short. Choose it for "
+    "the longest.",
+)
+def fits_the_first(sequences, buckets):
+    return _padded(sequences, _smallest(sequences[:1], buckets))
+
+
+@wrong("pad_to_bucket", cause="The padding is not zeros. The mask tells it from a real 0.")
+def pads_with_minus_one(sequences, buckets):
+    return _padded(sequences, _smallest(sequences, buckets), -1)
+
+
+@wrong("pad_to_bucket", cause="The rows are sorted by length. Keep the sequences in their order.")
+def sorts_the_rows(sequences, buckets):
+    return _padded(sorted(sequences, key=len, reverse=True), _smallest(sequences, buckets))
+
+
+@wrong(
+    "pad_to_bucket",
+    cause="A negative token is masked out. Make the mask from the lengths, not from the tokens.",
+)
+def masks_negative_tokens(sequences, buckets):
+    tokens, mask = _padded(sequences, _smallest(sequences, buckets))
+    return tokens, mask & (tokens >= 0)
+
+
+@wrong(
+    "pad_to_bucket", cause="An empty sequence is left out. It gets a row too, all of it padding."
+)
+def drops_empty_sequences(sequences, buckets):
+    return _padded([s for s in sequences if s], _smallest(sequences, buckets))
+
+
+@wrong(
+    "pad_to_bucket",
+    cause="A large token is changed, as it is on the way through float32. Keep the tokens "
+    "integers throughout.",
+)
+def through_floats(sequences, buckets):
+    tokens, mask = _padded(sequences, _smallest(sequences, buckets))
+    return np.int32(np.float32(tokens)), mask
+
+
+@wrong("pad_to_bucket", cause="These are Python lists. Return arrays.")
+def returns_lists(sequences, buckets):
+    return tuple(part.tolist() for part in _padded(sequences, _smallest(sequences, buckets)))
+
+
+@wrong("pad_to_bucket", cause="The two results are swapped. Return the tokens first.")
+def mask_first(sequences, buckets):
+    return _padded(sequences, _smallest(sequences, buckets))[::-1]
+
+
+@wrong("pad_to_bucket", cause="The width is the next power of two. It must be one of `buckets`.")
+def power_of_two(sequences, buckets):
+    _smallest(sequences, buckets)
+    return _padded(sequences, _smallest(sequences, [2**n for n in range(9)]))
+
+
 def _recur(
-    params, xs, lengths, carry=jnp.where, output=lambda real, new, h: real * new, squash=jnp.tanh
+    params,
+    xs,
+    lengths,
+    carry=jnp.where,
+    output=lambda real, new, h: real * new,
+    squash=jnp.tanh,
+    start=0.0,
+    counts=lambda x: True,
 ):
     def step(h, inputs):
         x, real = inputs
+        real &= counts(x)
         new = squash(x @ params["wx"] + h @ params["wh"] + params["b"])
         return carry(real, new, h), output(real, new, h)
 
     real = (jnp.arange(xs.shape[1])[:, None] < lengths)[..., None]
-    first = jnp.zeros((len(xs), len(params["b"])))
+    first = jnp.zeros((len(xs), len(params["b"]))) + start
     last, outputs = jax.lax.scan(step, first, (xs.swapaxes(0, 1), real))
     return last, outputs.swapaxes(0, 1)
 
@@ -1081,6 +1777,129 @@ def unrolled_rnn(params, xs, lengths):
     return h, jnp.stack(outputs, axis=1)
 
 
+@wrong(
+    "run_rnn",
+    cause="A real item of zeros is skipped as if it were padding. Only `lengths` says what is "
+    "real.",
+)
+def skips_zero_items(params, xs, lengths):
+    return _recur(params, xs, lengths, counts=lambda x: x.any(axis=-1, keepdims=True))
+
+
+@wrong(
+    "run_rnn",
+    cause="A sequence of length 0 reads one item of padding. Its state and its outputs are zeros.",
+)
+def at_least_one_item(params, xs, lengths):
+    return _recur(params, xs, jnp.maximum(lengths, 1))
+
+
+@wrong(
+    "run_rnn",
+    cause="A sequence of length 0 gets the state after one item of padding. Its `last` is zeros.",
+)
+def empty_takes_the_first(params, xs, lengths):
+    return _recur(params, xs, jnp.maximum(lengths, 1))[0], _recur(params, xs, lengths)[1]
+
+
+@wrong(
+    "run_rnn",
+    cause="A sequence that fills all of `time` loses its last item. A length may equal `time`.",
+)
+def caps_the_lengths(params, xs, lengths):
+    return _recur(params, xs, jnp.minimum(lengths, xs.shape[1] - 1))
+
+
+DETACHES_THE_STATE = (
+    "The values are right, but the gradient does not flow back from a state to the one "
+    "before. Do not stop it at the carry."
+)
+
+
+@wrong("run_rnn", cause=DETACHES_THE_STATE)
+def detaches_the_state(params, xs, lengths):
+    def step(h, t):
+        real = (t < lengths)[:, None]
+        total = xs[:, t] @ params["wx"] + jax.lax.stop_gradient(h) @ params["wh"] + params["b"]
+        return jnp.where(real, jnp.tanh(total), h), real * jnp.tanh(total)
+
+    first = jnp.zeros((len(xs), len(params["b"])))
+    xs = jnp.asarray(xs)
+    last, outputs = jax.lax.scan(step, first, jnp.arange(xs.shape[1]))
+    return last, outputs.swapaxes(0, 1)
+
+
+@wrong("run_rnn", cause=DETACHES_THE_STATE)
+def detaches_the_carry(params, xs, lengths):
+    return _recur(params, xs, lengths, lambda *args: jax.lax.stop_gradient(jnp.where(*args)))
+
+
+@wrong(
+    "run_rnn",
+    cause="The values are right, but a padded sequence's `last` gets no gradient. The state "
+    "that is kept at the padding must pass it on.",
+)
+def detaches_the_kept_state(params, xs, lengths):
+    return _recur(
+        params, xs, lengths, lambda real, new, h: jnp.where(real, new, jax.lax.stop_gradient(h))
+    )
+
+
+@wrong(
+    "run_rnn",
+    cause="The values are right, but no gradient comes back from the outputs. Do not stop it.",
+)
+def detaches_the_outputs(params, xs, lengths):
+    last, outputs = _recur(params, xs, lengths)
+    return last, jax.lax.stop_gradient(outputs)
+
+
+STARTS_FROM_ONES = "The state does not start as zeros."
+
+
+@wrong("run_rnn", cause=STARTS_FROM_ONES)
+def starts_from_ones(params, xs, lengths):
+    return _recur(params, xs, lengths, start=1.0)
+
+
+@wrong("run_rnn", cause=STARTS_FROM_ONES)
+def starts_from_the_bias(params, xs, lengths):
+    return _recur(params, xs, lengths, start=params["b"])
+
+
+@wrong("run_rnn", cause="The bias is added after the `tanh`. It belongs inside.")
+def bias_outside(params, xs, lengths):
+    return _recur(
+        params, xs, lengths, squash=lambda total: jnp.tanh(total - params["b"]) + params["b"]
+    )
+
+
+USES_SIGMOID = "Another function stands in the place of `tanh`."
+
+
+@wrong("run_rnn", cause=USES_SIGMOID)
+def uses_sigmoid(params, xs, lengths):
+    return _recur(params, xs, lengths, squash=jax.nn.sigmoid)
+
+
+@wrong("run_rnn", cause=USES_SIGMOID)
+def uses_relu(params, xs, lengths):
+    return _recur(params, xs, lengths, squash=jax.nn.relu)
+
+
+@wrong("run_rnn", cause="Every sequence is read to the same length. Each has its own.")
+def shortest_for_all(params, xs, lengths):
+    return _recur(params, xs, jnp.full_like(lengths, lengths.min()))
+
+
+@wrong(
+    "run_rnn", cause="A batch of one sequence loses an axis. Name the axis that `squeeze` removes."
+)
+def squeezes_the_last(params, xs, lengths):
+    last, outputs = _recur(params, xs, lengths)
+    return last.squeeze(), outputs
+
+
 def _soft(scores, used):
     return jax.nn.softmax(jnp.where(used, scores, -1e30))
 
@@ -1104,6 +1923,23 @@ def _decode(
     weights = weigh(scores, sees(jnp.arange(len(read["keys"])), slot))
     mixed = (weights.T[..., None] * read["values"]).sum(axis=0)
     return jnp.tensordot(mixed, params["wo"], 2), new | {"length": slot + advance}
+
+
+def _after_adding(params, cache, x, name):
+    def write(old, slot, new):
+        return old.at[slot].add(new) if old is cache[name] else old.at[slot].set(new)
+
+    return _decode(params, cache, x, write=write)
+
+
+@right("decode_step")
+def by_adding_infinity(params, cache, x):
+    return _decode(
+        params,
+        cache,
+        x,
+        weigh=lambda scores, used: jax.nn.softmax(scores + jnp.where(used, 0, -jnp.inf)),
+    )
 
 
 @right("decode_step")
@@ -1272,3 +2108,133 @@ def changes_the_dict(params, cache, x):
     y, new = _decode(params, cache, x)
     cache.update(new)
     return y, cache
+
+
+@wrong(
+    "decode_step",
+    cause="A huge key in a free slot still wins the softmax: adding a large negative number "
+    "does not outweigh it. Replace those scores with `jnp.where`.",
+)
+def adds_a_penalty(params, cache, x):
+    return _decode(
+        params, cache, x, weigh=lambda scores, used: jax.nn.softmax(scores - 1e9 * ~used)
+    )
+
+
+@wrong(
+    "decode_step", cause="Filling the last slot sets the length back to 0. It becomes `capacity`."
+)
+def wraps_the_length(params, cache, x):
+    y, new = _decode(params, cache, x)
+    return y, new | {"length": new["length"] % len(new["keys"])}
+
+
+@wrong(
+    "decode_step", cause="Filling the last slot does not raise the length. It becomes `capacity`."
+)
+def caps_the_length(params, cache, x):
+    y, new = _decode(params, cache, x)
+    return y, new | {"length": jnp.minimum(new["length"], len(new["keys"]) - 1)}
+
+
+@wrong(
+    "decode_step",
+    cause="The new value is added to what its slot held. A free slot need not be zeros, so "
+    "replace it.",
+)
+def adds_the_value(params, cache, x):
+    return _after_adding(params, cache, x, "values")
+
+
+@wrong(
+    "decode_step",
+    cause="The new key is added to what its slot held. A free slot need not be zeros, so "
+    "replace it.",
+)
+def adds_the_key(params, cache, x):
+    return _after_adding(params, cache, x, "keys")
+
+
+@wrong(
+    "decode_step",
+    cause="A huge leftover in the slot swallows the new key and value, as in `old + (new - "
+    "old)`. Replace it with `.at[...].set`.",
+)
+def corrects_the_slot(params, cache, x):
+    return _decode(params, cache, x, write=lambda old, slot, new: old.at[slot].add(new - old[slot]))
+
+
+@wrong("decode_step", cause="The free slots are cleared in the new cache. Only one slot changes.")
+def clears_free_slots(params, cache, x):
+    y, new = _decode(params, cache, x)
+    used = (jnp.arange(len(new["keys"])) < new["length"])[:, None, None]
+    return y, new | {name: jnp.where(used, new[name], 0) for name in ("keys", "values")}
+
+
+@wrong(
+    "decode_step",
+    cause="The new key and value are written to every free slot. Only the first one changes.",
+)
+def fills_every_free_slot(params, cache, x):
+    return _decode(
+        params,
+        cache,
+        x,
+        write=lambda old, slot, new: jnp.where(
+            jnp.arange(len(old))[:, None, None] >= slot, new, old
+        ),
+    )
+
+
+@wrong(
+    "decode_step",
+    cause="The new key and value go into the slot after the first free one. Slots count from 0, "
+    "so that one is `length`.",
+)
+def writes_one_later(params, cache, x):
+    return _decode(params, cache, x, write=lambda old, slot, new: old.at[slot + 1].set(new))
+
+
+@wrong(
+    "decode_step",
+    cause="The new key and value go one slot too early. The first free slot is `length`.",
+)
+def writes_one_earlier(params, cache, x):
+    return _decode(params, cache, x, write=lambda old, slot, new: old.at[slot - 1].set(new))
+
+
+@wrong(
+    "decode_step",
+    cause="The mask is the wrong way round: the free slots are attended to, and those in use "
+    "are not.",
+)
+def inverts_the_slots(params, cache, x):
+    return _decode(params, cache, x, sees=jnp.greater)
+
+
+@wrong(
+    "decode_step", cause="The scores are multiplied by the square root of `depth`. Divide by it."
+)
+def multiplies_the_scores(params, cache, x):
+    return _decode(params, cache, x, scale=params["wq"].shape[-1] ** -0.5)
+
+
+@wrong("decode_step", cause="The query and the key come from each other's weights.")
+def swaps_query_and_key(params, cache, x):
+    return _decode(params | {"wq": params["wk"], "wk": params["wq"]}, cache, x)
+
+
+@wrong("decode_step", cause="The values are made with the weights of the keys. Use `wv`.")
+def values_from_wk(params, cache, x):
+    return _decode(params | {"wv": params["wk"]}, cache, x)
+
+
+@wrong("decode_step", cause="`y` keeps a time axis of length 1. Its shape is `(features,)`.")
+def keeps_a_time_axis(params, cache, x):
+    y, new = _decode(params, cache, x)
+    return y[None], new
+
+
+@wrong("decode_step", cause="The length has become a float. Add the integer 1.")
+def float_length(params, cache, x):
+    return _decode(params, cache, x, advance=1.0)

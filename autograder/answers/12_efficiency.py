@@ -128,6 +128,112 @@ def second_pass(loss_fn, params, batch, rate):
     return new, metrics | {"loss": loss_fn(params, batch)[0]}
 
 
+ROOT_PLUS_A_LITTLE = (
+    "The norm of a tiny gradient is too large, as it is when a small number is added or "
+    "sets a floor. Nothing is divided here, so none is needed."
+)
+
+
+@wrong("step_with_metrics", cause=ROOT_PLUS_A_LITTLE)
+def root_plus_1e_6(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: jnp.sqrt(_norm(g) ** 2 + 1e-6))
+
+
+@wrong("step_with_metrics", cause=ROOT_PLUS_A_LITTLE)
+def root_plus_1e_8(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: jnp.sqrt(_norm(g) ** 2 + 1e-8))
+
+
+@wrong("step_with_metrics", cause=ROOT_PLUS_A_LITTLE)
+def root_plus_1e_12(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: jnp.sqrt(_norm(g) ** 2 + 1e-12))
+
+
+@wrong("step_with_metrics", cause=ROOT_PLUS_A_LITTLE)
+def norm_plus_1e_6(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: _norm(g) + 1e-6)
+
+
+@wrong("step_with_metrics", cause=ROOT_PLUS_A_LITTLE)
+def norm_plus_1e_8(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: _norm(g) + 1e-8)
+
+
+@wrong(
+    "step_with_metrics",
+    cause="For a matrix, `ord=2` is the largest singular value. Add up the squares of all its "
+    "entries.",
+)
+def spectral_norms(loss_fn, params, batch, rate):
+    return _reported(
+        loss_fn,
+        params,
+        batch,
+        rate,
+        lambda g: _norm([jnp.linalg.norm(jnp.atleast_1d(leaf), 2) for leaf in jax.tree.leaves(g)]),
+    )
+
+
+@wrong("step_with_metrics", cause="The squares are averaged for the norm. Add them up.")
+def mean_of_squares(loss_fn, params, batch, rate):
+    return _reported(
+        loss_fn,
+        params,
+        batch,
+        rate,
+        lambda g: jnp.sqrt(sum((leaf**2).mean() for leaf in jax.tree.leaves(g))),
+    )
+
+
+@wrong(
+    "step_with_metrics",
+    cause="The entries of a leaf are added up before they are squared. Square them first.",
+)
+def squares_the_sums(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: _norm(jax.tree.map(jnp.sum, g)))
+
+
+FIRST_LEAF_ONLY = "The norm covers one leaf only. It covers the whole gradient."
+
+
+@wrong("step_with_metrics", cause=FIRST_LEAF_ONLY)
+def first_leaf_only(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: _norm(jax.tree.leaves(g)[0]))
+
+
+@wrong("step_with_metrics", cause=FIRST_LEAF_ONLY)
+def last_leaf_only(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: _norm(jax.tree.leaves(g)[-1]))
+
+
+@wrong("step_with_metrics", cause="The entries of `extras` are averaged. Pass them on as they are.")
+def averages_the_extras(loss_fn, params, batch, rate):
+    new, metrics = _reported(loss_fn, params, batch, rate)
+    return new, jax.tree.map(jnp.mean, metrics)
+
+
+@wrong(
+    "step_with_metrics",
+    cause="An integer in `extras` has become a float. Pass the entries on as they are.",
+)
+def casts_the_extras(loss_fn, params, batch, rate):
+    new, metrics = _reported(loss_fn, params, batch, rate)
+    return new, jax.tree.map(jnp.float32, metrics)
+
+
+FIXED_RATE = "The step has a fixed size. Use the argument `rate`."
+
+
+@wrong("step_with_metrics", cause=FIXED_RATE)
+def fixed_rate(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, 0.1)
+
+
+@wrong("step_with_metrics", cause=FIXED_RATE)
+def another_fixed_rate(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, 0.01)
+
+
 def _td(
     params,
     value_fn,
@@ -228,6 +334,92 @@ def discounts_the_rewards(params, value_fn, states, rewards, next_states, gamma)
 )
 def swaps_the_states(params, value_fn, states, rewards, next_states, gamma):
     return _td(params, value_fn, next_states, rewards, states, gamma)
+
+
+FIXED_GAMMA = "The discount is a fixed number. Use the argument `gamma`."
+
+
+@wrong("td_loss", cause=FIXED_GAMMA)
+def fixed_gamma(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, rewards, next_states, 0.99)
+
+
+@wrong("td_loss", cause=FIXED_GAMMA)
+def another_fixed_gamma(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, rewards, next_states, 0.9)
+
+
+@wrong(
+    "td_loss",
+    cause="Large differences count less than their squares, as in a Huber loss. Square them all.",
+)
+def huber_loss(params, value_fn, states, rewards, next_states, gamma):
+    return _td(
+        params,
+        value_fn,
+        states,
+        rewards,
+        next_states,
+        gamma,
+        reduce=lambda e: jnp.where(abs(e) < 1, e**2 / 2, abs(e) - 0.5).mean(),
+    )
+
+
+@wrong("td_loss", cause="This is the root of the mean squared difference. Take no root.")
+def root_of_the_mean(params, value_fn, states, rewards, next_states, gamma):
+    return _td(
+        params,
+        value_fn,
+        states,
+        rewards,
+        next_states,
+        gamma,
+        reduce=lambda e: jnp.sqrt((e**2).mean()),
+    )
+
+
+@wrong(
+    "td_loss",
+    cause="The discounted next value is subtracted from the reward. The target is their sum, so "
+    "mind the brackets.",
+)
+def subtracts_the_next_value(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, rewards, next_states, -gamma)
+
+
+@wrong("td_loss", cause="The rewards are missing from the targets.")
+def no_rewards(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, 0.0, next_states, gamma)
+
+
+@wrong("td_loss", cause="The targets come from the values of `states`. Use `next_states`.")
+def same_states_twice(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, rewards, states, gamma)
+
+
+@wrong(
+    "td_loss",
+    cause="Every value is compared with every target: a column is broadcast against a row. Keep "
+    "all shapes `(n,)`.",
+)
+def all_pairs(params, value_fn, states, rewards, next_states, gamma):
+    targets = stop_gradient(rewards + gamma * value_fn(params, next_states))
+    return ((value_fn(params, states)[:, None] - targets) ** 2).mean()
+
+
+@wrong(
+    "td_loss", cause="The targets use the largest next value of the batch. Each state has its own."
+)
+def largest_next_value(params, value_fn, states, rewards, next_states, gamma):
+    return _td(
+        params,
+        value_fn,
+        states,
+        rewards,
+        next_states,
+        gamma,
+        later=lambda v: stop_gradient(v.max()),
+    )
 
 
 def _through(smooth, exact):
@@ -346,6 +538,76 @@ def roles_swapped(x, step, limit):
     return _through(_grid(x, step, limit), jnp.clip(x, -limit, limit))
 
 
+@wrong(
+    "quantize",
+    cause="Negative entries are rounded the wrong way: a cast to an integer cuts towards 0, so "
+    "adding 0.5 works only above 0. Use `jnp.round`.",
+)
+def adds_a_half(x, step, limit):
+    return _through(jnp.clip(x, -limit, limit), _grid(x, step, limit, lambda v: jnp.trunc(v + 0.5)))
+
+
+@wrong("quantize", cause="The entries are rounded up. Round to the nearest multiple.")
+def rounds_up(x, step, limit):
+    return _through(jnp.clip(x, -limit, limit), _grid(x, step, limit, jnp.ceil))
+
+
+INT8_STEPS = (
+    "The number of steps is held in a small integer type, and does not fit. Keep it a float."
+)
+
+
+@wrong("quantize", cause=INT8_STEPS)
+def int8_steps(x, step, limit):
+    return _through(
+        jnp.clip(x, -limit, limit), _grid(x, step, limit, lambda v: jnp.int8(v.round()))
+    )
+
+
+@wrong("quantize", cause=INT8_STEPS)
+def int16_steps(x, step, limit):
+    return _through(
+        jnp.clip(x, -limit, limit), _grid(x, step, limit, lambda v: jnp.int16(v.round()))
+    )
+
+
+STEP_PLUS_A_LITTLE = (
+    "With a tiny `step` the result is off, as it is when a small number is added to "
+    "`step` or sets a floor for it. Divide by `step` itself."
+)
+
+
+@wrong("quantize", cause=STEP_PLUS_A_LITTLE)
+def step_plus_1e_8(x, step, limit):
+    return _through(
+        jnp.clip(x, -limit, limit),
+        _grid(x, step, limit, lambda v: jnp.round(v * step / (step + 1e-8))),
+    )
+
+
+@wrong("quantize", cause=STEP_PLUS_A_LITTLE)
+def step_plus_1e_12(x, step, limit):
+    return _through(
+        jnp.clip(x, -limit, limit),
+        _grid(x, step, limit, lambda v: jnp.round(v * step / (step + 1e-12))),
+    )
+
+
+@wrong("quantize", cause=STEP_PLUS_A_LITTLE)
+def floors_the_step(x, step, limit):
+    return _through(jnp.clip(x, -limit, limit), _grid(x, jnp.maximum(step, 1e-8), limit))
+
+
+@wrong("quantize", cause="Entries below `-limit` are not clipped. Both sides are.")
+def clips_the_top_only(x, step, limit):
+    return _through(jnp.minimum(x, limit), _grid(jnp.minimum(x, limit), step, jnp.inf))
+
+
+@wrong("quantize", cause="The slope is cut off at 1, and not at `limit`.")
+def slope_up_to_one(x, step, limit):
+    return stop_gradient(_grid(x, step, limit)) + (abs(x) < 1) * (x - stop_gradient(x))
+
+
 def _with_rule(x, max_norm, rule, forward=lambda x, limit: x, pack=lambda g: (g, None)):
     f = jax.custom_vjp(forward)
     f.defvjp(lambda x, limit: (forward(x, limit), (x, limit)), lambda kept, g: pack(rule(g, *kept)))
@@ -364,7 +626,7 @@ def by_where(x, max_norm):
 @right("clip_cotangent")
 def by_a_small_number(x, max_norm):
     def rule(g, x, limit):
-        return g * jnp.minimum(1, limit / (jnp.sqrt((g**2).sum()) + 1e-6))
+        return g * jnp.minimum(1, limit / (jnp.sqrt((g**2).sum()) + 1e-30))
 
     return _with_rule(x, max_norm, rule, pack=lambda g: (g, jnp.zeros(())))
 
@@ -484,6 +746,123 @@ def static_limit(x, max_norm):
     f = jax.custom_vjp(lambda x, limit: x, nondiff_argnums=(1,))
     f.defvjp(lambda x, limit: (x, None), lambda limit, _, g: (_shrunk(g, None, limit),))
     return f(x, max_norm)
+
+
+DIVISOR_PLUS_A_LITTLE = (
+    "A tiny cotangent comes out too small, as it does when a small number is added to the "
+    "norm or sets a floor for it. The larger of the norm and `max_norm` is never 0, so "
+    "you can divide by that."
+)
+
+
+@wrong("clip_cotangent", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_6(x, max_norm):
+    return _with_rule(
+        x, max_norm, lambda g, x, limit: g * jnp.minimum(1, limit / (_norm(g) + 1e-6))
+    )
+
+
+@wrong("clip_cotangent", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_7(x, max_norm):
+    return _with_rule(
+        x, max_norm, lambda g, x, limit: g * jnp.minimum(1, limit / (_norm(g) + 1e-7))
+    )
+
+
+@wrong("clip_cotangent", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_8(x, max_norm):
+    return _with_rule(
+        x, max_norm, lambda g, x, limit: g * jnp.minimum(1, limit / (_norm(g) + 1e-8))
+    )
+
+
+@wrong("clip_cotangent", cause=DIVISOR_PLUS_A_LITTLE)
+def divisor_plus_1e_9(x, max_norm):
+    return _with_rule(
+        x, max_norm, lambda g, x, limit: g * jnp.minimum(1, limit / (_norm(g) + 1e-9))
+    )
+
+
+@wrong("clip_cotangent", cause=DIVISOR_PLUS_A_LITTLE)
+def floor_of_1e_8(x, max_norm):
+    return _with_rule(
+        x, max_norm, lambda g, x, limit: g * jnp.minimum(1, limit / jnp.maximum(_norm(g), 1e-8))
+    )
+
+
+@wrong("clip_cotangent", cause=DIVISOR_PLUS_A_LITTLE)
+def squares_plus_1e_8(x, max_norm):
+    return _with_rule(
+        x, max_norm, lambda g, x, limit: g * jnp.minimum(1, limit / jnp.sqrt((g**2).sum() + 1e-8))
+    )
+
+
+@wrong("clip_cotangent", cause=DIVISOR_PLUS_A_LITTLE)
+def clipped_plus_1e_6(x, max_norm):
+    return _with_rule(
+        x,
+        max_norm,
+        lambda g, x, limit: jnp.where(_norm(g) > limit, g * limit / (_norm(g) + 1e-6), g),
+    )
+
+
+@wrong("clip_cotangent", cause=DIVISOR_PLUS_A_LITTLE)
+def clipped_plus_1e_8(x, max_norm):
+    return _with_rule(
+        x,
+        max_norm,
+        lambda g, x, limit: jnp.where(_norm(g) > limit, g * limit / (_norm(g) + 1e-8), g),
+    )
+
+
+@wrong(
+    "clip_cotangent",
+    cause="The factor comes from the largest entry. Use the root of the sum of the squares.",
+)
+def largest_entry(x, max_norm):
+    return _with_rule(x, max_norm, partial(_shrunk, norm=lambda g: abs(g).max()))
+
+
+@wrong(
+    "clip_cotangent",
+    cause="The factor comes from the sum of the absolute entries. Use the root of the sum of "
+    "the squares.",
+)
+def sum_of_entries(x, max_norm):
+    return _with_rule(x, max_norm, partial(_shrunk, norm=lambda g: abs(g).sum()))
+
+
+@wrong("clip_cotangent", cause="The squares are averaged for the norm. Add them up.")
+def root_mean_square(x, max_norm):
+    return _with_rule(x, max_norm, partial(_shrunk, norm=lambda g: jnp.sqrt((g**2).mean())))
+
+
+@wrong(
+    "clip_cotangent",
+    cause="Each column of a matrix is clipped by itself. Take one norm over all the entries.",
+)
+def norm_of_each_column(x, max_norm):
+    return _with_rule(
+        x, max_norm, lambda g, x, limit: _shrunk(g, x, limit, lambda g: jnp.linalg.norm(g, axis=0))
+    )
+
+
+@wrong(
+    "clip_cotangent",
+    cause="A small cotangent is scaled up, and a large one is left alone. It is the other way "
+    "round.",
+)
+def scales_the_small_ones(x, max_norm):
+    return _with_rule(
+        x, max_norm, lambda g, x, limit: g * jnp.maximum(1, limit / jnp.maximum(_norm(g), 1e-30))
+    )
+
+
+@wrong(
+    "clip_cotangent", cause="A cotangent above the limit is dropped. Scale it down to `max_norm`."
+)
+def drops_large_ones(x, max_norm):
+    return _with_rule(x, max_norm, lambda g, x, limit: g * (_norm(g) <= limit))
 
 
 def _masked_total(losses, mask):
@@ -637,6 +1016,67 @@ def all_at_once(losses_fn, params, batches, masks):
     return jax.value_and_grad(loss)(params)
 
 
+@wrong(
+    "accumulate_gradients",
+    cause="A piece with no real example is counted as if it had one. Divide by the number of "
+    "real examples in all.",
+)
+def empty_piece_counts_one(losses_fn, params, batches, masks):
+    return _accumulated(losses_fn, params, batches, masks, jnp.maximum(masks.sum(axis=1), 1).sum())
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="A real example with a loss of 0 is not counted. Count the masks, not the losses.",
+)
+def counts_nonzero_losses(losses_fn, params, batches, masks):
+    losses = jax.lax.map(partial(losses_fn, params), batches)
+    return _accumulated(losses_fn, params, batches, masks, jnp.count_nonzero(losses * masks))
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="The real examples are taken to stand at the front of each piece. They may be "
+    "anywhere, so use the mask itself.",
+)
+def assumes_a_prefix(losses_fn, params, batches, masks):
+    front = jnp.arange(masks.shape[1]) < masks.sum(axis=1, keepdims=True)
+    return _accumulated(losses_fn, params, batches, front, masks.sum())
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="The gradient is that of the mean, but the loss is still a sum. Divide it too.",
+)
+def summed_loss_only(losses_fn, params, batches, masks):
+    loss, grads = _accumulated(losses_fn, params, batches, masks, masks.sum())
+    return loss * masks.sum(), grads
+
+
+@wrong(
+    "accumulate_gradients", cause="The sum of the gradients starts from `params`. Start from zeros."
+)
+def starts_from_the_params(losses_fn, params, batches, masks):
+    loss, grads = _accumulated(losses_fn, params, batches, masks, masks.sum())
+    return loss, jax.tree.map(lambda g, p: g + p / masks.sum(), grads, params)
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="The count is one too high. There is always a real example, so it needs no guard.",
+)
+def count_plus_one(losses_fn, params, batches, masks):
+    return _accumulated(losses_fn, params, batches, masks, masks.sum() + 1)
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="This is the mean over the padding. The masks are true at the real examples.",
+)
+def inverts_the_masks(losses_fn, params, batches, masks):
+    return _accumulated(losses_fn, params, batches, ~masks, (~masks).sum())
+
+
 def _half(tree):
     return jax.tree.map(lambda x: x.astype(jnp.bfloat16), tree)
 
@@ -763,6 +1203,60 @@ def weights_as_out_in(params, x, y):
     return _mixed(params, x, y, lambda h, w: _half(h) @ _half(w).T)
 
 
+ROUNDS_THE_DIFFERENCES = (
+    "The loss is slightly off: the differences or their squares are rounded to bfloat16. "
+    "From the subtraction on, stay in float32."
+)
+
+
+@wrong("mixed_loss", cause=ROUNDS_THE_DIFFERENCES)
+def rounds_the_differences(params, x, y):
+    return _mixed(
+        params, x, y, reduce=lambda s: jnp.mean(_half(jnp.sqrt(s)) ** 2, dtype=jnp.float32)
+    )
+
+
+@wrong("mixed_loss", cause=ROUNDS_THE_DIFFERENCES)
+def rounds_and_widens(params, x, y):
+    return _mixed(params, x, y, reduce=lambda s: jnp.mean(jnp.float32(_half(jnp.sqrt(s))) ** 2))
+
+
+@wrong("mixed_loss", cause=ROUNDS_THE_DIFFERENCES)
+def rounds_the_squares(params, x, y):
+    return _mixed(params, x, y, reduce=lambda s: jnp.float32(_half(s)).mean())
+
+
+@wrong("mixed_loss", cause=ROUNDS_THE_DIFFERENCES)
+def rounds_the_mean(params, x, y):
+    return jnp.float32(_half(_mixed(params, x, y)))
+
+
+@wrong(
+    "mixed_loss",
+    cause="The loss is right, but no gradient reaches the earlier layers. A cast passes the "
+    "gradient on, so do not stop it.",
+)
+def stops_between_layers(params, x, y):
+    return _mixed(params, x, y, between=lambda h: stop_gradient(jax.nn.relu(h)))
+
+
+@wrong(
+    "mixed_loss",
+    cause="The loss is right, but the weights get no gradient. A cast passes the gradient on, "
+    "so do not stop it.",
+)
+def stops_the_weights(params, x, y):
+    return _mixed(params, x, y, lambda h, w: _half(h) @ stop_gradient(_half(w)))
+
+
+@wrong(
+    "mixed_loss",
+    cause="This is half the mean squared difference. There is no factor of one half here.",
+)
+def halves_the_mean(params, x, y):
+    return _mixed(params, x, y) / 2
+
+
 def _plain_stack(layer, weights, x, **options):
     return jax.lax.scan(lambda h, w: (layer(w, h), None), x, weights, **options)[0]
 
@@ -880,6 +1374,29 @@ def one_array_only(layer, weights, x, group):
     )
 
 
+@wrong("grouped_stack", says="must run one whole group")
+def no_checkpoint_for_one(layer, weights, x, group):
+    return _grouped(layer, weights, x, group, jax.checkpoint if group > 1 else lambda f: f)
+
+
+@wrong(
+    "grouped_stack",
+    cause="No gradient reaches `x`. The gradients are those of the plain loop, so stop none.",
+)
+def stops_at_the_input(layer, weights, x, group):
+    return _grouped(layer, weights, stop_gradient(x), group)
+
+
+@wrong("grouped_stack", cause="The layers run from last to first.")
+def reverses_the_layers(layer, weights, x, group):
+    return _grouped(layer, jax.tree.map(lambda w: w[::-1], weights), x, group)
+
+
+@wrong("grouped_stack", cause="Only the first layer of each group runs.")
+def first_of_each_group(layer, weights, x, group):
+    return _plain_stack(jax.checkpoint(layer), jax.tree.map(lambda w: w[::group], weights), x)
+
+
 def _updater(loss_fn, rate, decay=0.9, share=1.0, old=False, late=False):
     def update(state, data, rows):
         loss, grads = jax.value_and_grad(loss_fn)(state["params"], data[rows])
@@ -980,6 +1497,32 @@ def loss_afterwards(loss_fn, data, rate):
 def uses_all_rows(loss_fn, data, rate):
     step = _lean(_updater(loss_fn, rate), data)
     return lambda state, rows: step(state, jnp.arange(len(data)))
+
+
+@wrong("make_lean_step", cause="The old velocity is kept in full. Multiply it by 0.9.")
+def no_decay(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, rate, decay=1.0), data)
+
+
+RATE_IN_THE_VELOCITY = (
+    "`rate` is inside the velocity. Here the velocity adds up plain gradients, and `rate` "
+    "scales the move."
+)
+
+
+@wrong("make_lean_step", cause=RATE_IN_THE_VELOCITY)
+def rate_in_the_velocity(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, 1.0, share=rate), data)
+
+
+@wrong("make_lean_step", cause=RATE_IN_THE_VELOCITY)
+def negative_rate_in_the_velocity(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, -1.0, share=-rate), data)
+
+
+@wrong("make_lean_step", cause="The parameters move by the whole velocity. Multiply it by `rate`.")
+def no_rate(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, 1.0), data)
 
 
 def _needs(step, params, example, sizes, parts=("argument", "output", "temp"), dtype=None):

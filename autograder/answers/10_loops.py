@@ -2016,11 +2016,13 @@ def sees_one_free_slot(params, cache, x):
     return _decode(params, cache, x, sees=lambda slots, slot: slots <= slot + 1)
 
 
-@wrong(
-    "decode_step",
-    cause="The attention reads the cache as it was before the new key and value were stored. "
-    "Use the arrays that `.at[...].set` returns.",
+STALE_SLOT = (
+    "The slot `length` still holds its old contents when the attention reads it. Store the new "
+    "key and value in that slot, and use the arrays that `.at[...].set` returns."
 )
+
+
+@wrong("decode_step", cause=STALE_SLOT)
 def reads_the_old_cache(params, cache, x):
     return _decode(params, cache, x, stale=True)
 
@@ -2186,11 +2188,7 @@ def fills_every_free_slot(params, cache, x):
     )
 
 
-@wrong(
-    "decode_step",
-    cause="The new key and value go into the slot after the first free one. Slots count from 0, "
-    "so that one is `length`.",
-)
+@wrong("decode_step", cause=STALE_SLOT)
 def writes_one_later(params, cache, x):
     return _decode(params, cache, x, write=lambda old, slot, new: old.at[slot + 1].set(new))
 

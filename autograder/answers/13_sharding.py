@@ -103,6 +103,19 @@ def last_leaf(tree, device):
     return [0, *(s.data.nbytes for s in _shards(tree) if s.device == device)][-1]
 
 
+@wrong(
+    "bytes_on_device",
+    cause="With a scalar leaf the result is a float: `np.prod` of an empty shape is 1.0. Use "
+    "`math.prod`, or `.nbytes`.",
+)
+def float_for_a_scalar(tree, device):
+    return sum(
+        np.prod(s.data.shape).item() * s.data.dtype.itemsize
+        for s in _shards(tree)
+        if s.device == device
+    )
+
+
 # shard_batch
 
 
@@ -244,6 +257,25 @@ def all_true(mesh, batch):
     return jax.device_put((padded, np.ones_like(mask)), ROWS)
 
 
+@wrong(
+    "shard_batch",
+    cause="The new rows repeat the first real rows, as `np.resize` makes them do. They must be "
+    "zeros.",
+)
+def repeats_from_the_start(mesh, batch):
+    return jax.device_put(_padded(batch, mesh.shape["data"], mode="wrap"), ROWS)
+
+
+@wrong(
+    "shard_batch",
+    cause="A float16 leaf became float32. Give the new zeros the dtype of their leaf.",
+)
+def widens_float16(mesh, batch):
+    padded, mask = _padded(batch, mesh.shape["data"])
+    padded = jax.tree.map(lambda x: x.astype("float32") if x.dtype == "float16" else x, padded)
+    return jax.device_put((padded, mask), ROWS)
+
+
 # shard_state
 
 
@@ -356,6 +388,14 @@ def divides_by_eight(mesh, tree):
     return _split(mesh, tree, size=mesh.size)
 
 
+@wrong(
+    "shard_state",
+    cause="An axis that is exactly as long as the number of devices is not split. It divides too.",
+)
+def needs_a_longer_axis(mesh, tree):
+    return _split(mesh, tree, lambda s, size: _longest([n if n > size else 1 for n in s], size))
+
+
 # layer_gradient
 
 
@@ -430,6 +470,20 @@ def replicated_result(mesh, inputs, errors):
 @wrong("layer_gradient", says="gathers what it should keep apart")
 def gathers_first(mesh, inputs, errors):
     return jax.reshard(inputs, P()).T @ jax.reshard(errors, P(None, "model")) / len(inputs)
+
+
+@wrong(
+    "layer_gradient",
+    cause='The result is too small by the size of "model". Only the devices along "data" '
+    "hold different rows.",
+)
+def counts_all_devices(mesh, inputs, errors):
+    return _product(inputs, errors) / len(inputs) / mesh.shape["model"]
+
+
+@wrong("layer_gradient", cause=FIXED_SIZE)
+def counts_four_blocks(mesh, inputs, errors):
+    return _block_product(mesh, inputs, errors, lambda total, n: psum(total, "data") / (4 * n))
 
 
 # synced_batch_norm
@@ -657,6 +711,30 @@ def uncentred_variance(mesh, x, mask):
 )
 def passes_the_padding_on(mesh, x, mask):
     return jnp.where(mask[:, None], _norm(mesh, x, mask), x)
+
+
+@wrong(
+    "synced_batch_norm",
+    cause="A device with no real row is counted as if it had one. Add up the true counts: their "
+    "sum is never 0.",
+)
+def empty_device_counts_one(mesh, x, mask):
+    return _norm(
+        mesh,
+        x,
+        mask,
+        lambda v, real: psum((v * real).sum(0), "data") / psum(jnp.maximum(real.sum(), 1), "data"),
+    )
+
+
+@wrong("synced_batch_norm", cause="1e-5 is a floor for the variance. Add it to the variance.")
+def floors_the_variance(mesh, x, mask):
+    return _norm(mesh, x, mask, root=lambda v: jnp.sqrt(jnp.maximum(v, 1e-5)))
+
+
+@wrong("synced_batch_norm", cause="The number that is added to the variance is smaller than 1e-5.")
+def smaller_epsilon(mesh, x, mask):
+    return _norm(mesh, x, mask, root=lambda v: jnp.sqrt(v + 1e-6))
 
 
 # parallel_gradient
@@ -974,6 +1052,24 @@ def bias_after_relu(mesh, params):
     )
 
 
+@wrong("split_mlp", cause=FIXED_SIZE)
+def halves_the_bias(mesh, params):
+    return _by_device(
+        mesh, params, lambda p, x: psum(_hidden(p, x) @ p["down"] + p["down_bias"] / 2, "model")
+    )
+
+
+@wrong(
+    "split_mlp",
+    cause="`forward` takes a bias from the arrays that `split_mlp` had. Use only those that it "
+    "is given.",
+)
+def keeps_the_last_bias(mesh, params):
+    return jax.device_put(params, HIDDEN_CUT), lambda p, x: _whole(
+        p | {"down_bias": params["down_bias"]}, x
+    )
+
+
 # row_changes
 
 
@@ -1096,3 +1192,16 @@ def gathers_all_rows(mesh, x):
 @wrong("row_changes", says="picks entries along an axis that is split")
 def slices_the_whole(mesh, x):
     return x - jnp.concatenate([jnp.zeros((1, x.shape[1])), x[:-1]])
+
+
+@wrong(
+    "row_changes",
+    cause="Within a block, each entry has the entry before it subtracted, as `roll` with no "
+    "`axis` makes it do. Shift whole rows.",
+)
+def rolls_the_entries(mesh, x):
+    def on_device(block):
+        border = ppermute(block[-1], "data", _onwards(mesh.shape["data"]))
+        return block - jnp.roll(block, 1).at[0].set(border)
+
+    return _mapped(mesh, on_device, ROWS, ROWS)(x)

@@ -167,6 +167,39 @@ def clips_entries(peak, warmup, total, max_norm, decay):
     return _recipe(peak, warmup, total, max_norm, decay, clip=optax.clip)
 
 
+@wrong(
+    "clipped_adamw", cause="After step `total` the rate rises again. The cosine must stop there."
+)
+def rises_again(peak, warmup, total, max_norm, decay):
+    rate = _joined(peak, warmup, lambda n: peak * (1 + jnp.cos(jnp.pi * n / (total - warmup))) / 2)
+    return _recipe(peak, warmup, total, max_norm, decay, learning_rate=rate)
+
+
+@wrong("clipped_adamw", cause="The rate falls to a floor above 0. It must reach 0.")
+def ends_at_a_tenth(peak, warmup, total, max_norm, decay):
+    rate = optax.warmup_cosine_decay_schedule(0.0, peak, warmup, total, peak / 10)
+    return _recipe(peak, warmup, total, max_norm, decay, learning_rate=rate)
+
+
+@wrong("clipped_adamw", cause="The gradients are clipped to the norm 1. Use `max_norm`.")
+def clips_to_one(peak, warmup, total, max_norm, decay):
+    return _recipe(peak, warmup, total, 1.0, decay)
+
+
+@wrong("clipped_adamw", cause="Adam's `b2` is not Optax's default. Leave it out.")
+def other_b2(peak, warmup, total, max_norm, decay):
+    return _recipe(peak, warmup, total, max_norm, decay, b2=0.95)
+
+
+@wrong(
+    "clipped_adamw",
+    cause="A tiny gradient gives too small a step: Adam's `eps` is larger than Optax's default, "
+    "or the clipping shrinks it.",
+)
+def larger_eps(peak, warmup, total, max_norm, decay):
+    return _recipe(peak, warmup, total, max_norm, decay, eps=1e-6)
+
+
 # with_frozen
 
 
@@ -249,11 +282,13 @@ def exact_names_only(optimiser, params, frozen):
     return _only_others(optimiser, _flags(params, frozen, str.__eq__, bool))
 
 
-@wrong(
-    "with_frozen",
-    cause='A name also froze leaves whose path only begins with the same letters, as "blocks.10" '
-    'does with "blocks.1". Compare whole steps of the path.',
+FIRST_LETTERS = (
+    'A name matches a path that only begins with the same letters, as "blocks.10" does with '
+    '"blocks.1". Compare whole steps of the path, both to freeze and to check the names.'
 )
+
+
+@wrong("with_frozen", cause=FIRST_LETTERS)
 def by_first_letters(optimiser, params, frozen):
     return _only_others(optimiser, _flags(params, frozen, lambda part, name: name.startswith(part)))
 
@@ -274,6 +309,12 @@ def accepts_any_name(optimiser, params, frozen):
 @wrong("with_frozen", cause="One good name hides a bad one. Check each name by itself.")
 def one_good_name_is_enough(optimiser, params, frozen):
     return _only_others(optimiser, _flags(params, frozen, checked=any))
+
+
+@wrong("with_frozen", cause=FIRST_LETTERS)
+def checks_first_letters(optimiser, params, frozen):
+    _flags(params, frozen, lambda part, name: name.startswith(part))
+    return _only_others(optimiser, _flags(params, frozen, checked=bool))
 
 
 # NormedClassifier
@@ -673,6 +714,18 @@ def everything_mutable(module, variables, key, x, train):
     return _applied(module, variables, key, x, train, mutable=True)
 
 
+@wrong(
+    "linen_forward",
+    cause="Dropout gets no key in a model without batch statistics. Pass `rngs` in every "
+    "training call.",
+)
+def key_only_with_statistics(module, variables, key, x, train):
+    if "batch_stats" not in variables:
+        return module.apply(variables, x, train), variables
+    output, changed = _applied(module, variables, key, x, train)
+    return output, variables | changed
+
+
 # equinox_step
 
 
@@ -792,6 +845,20 @@ def all_arrays(model, frozen, x, y, rate):
 def trained_half(model, frozen, x, y, rate):
     stepped, loss = _partitioned(model, frozen, x, y, rate)
     return eqx.filter(stepped, eqx.is_inexact_array), loss
+
+
+@wrong(
+    "equinox_step",
+    cause="This takes the frozen part for a layer with a bias. It may be any part of the model, "
+    "so freeze all its leaves.",
+)
+def expects_a_bias(model, frozen, x, y, rate):
+    return _partitioned(model, lambda m: (frozen(m).weight, frozen(m).bias), x, y, rate)
+
+
+@wrong("equinox_step", cause=HALVED)
+def equinox_halves(model, frozen, x, y, rate):
+    return _partitioned(model, frozen, x, y, rate, measure=lambda e: optax.l2_loss(e).mean())
 
 
 # load_matching
@@ -936,6 +1003,24 @@ def params_as_target(path, params):
     return ocp.StandardCheckpointer().restore(path, params), []
 
 
+@wrong(
+    "load_matching",
+    cause="A leaf that the checkpoint lacks is missing from `fresh`. It kept its own values too.",
+)
+def lists_only_new_shapes(path, params):
+    saved = _saved(path)
+    loaded, fresh = _matched(saved, params)
+    return loaded, [name for name in fresh if name in saved]
+
+
+@wrong(
+    "load_matching", cause="The names are in the order in which the dicts were filled. Sort them."
+)
+def insertion_order(path, params):
+    loaded, fresh = _matched(_saved(path), params)
+    return loaded, [n for n in traverse_util.flatten_dict(params, sep=".") if n in fresh]
+
+
 # port_convnet
 
 
@@ -1076,3 +1161,30 @@ def no_conv_bias(state):
 @wrong("port_convnet", says="changed in evaluation")
 def left_in_training(state):
     return _ported(state, mode="train")
+
+
+@wrong(
+    "port_convnet",
+    cause="The filters are mirrored. Both libraries slide them the same way, so only their axes "
+    "move.",
+)
+def mirrors_the_kernel(state):
+    return _ported(state | {"0.weight": state["0.weight"][..., ::-1, ::-1]})
+
+
+@wrong("port_convnet", cause="The batch norm's bias was not loaded.")
+def no_norm_bias(state):
+    return _ported(state | {"1.bias": 0 * state["1.bias"]})
+
+
+@wrong("port_convnet", cause="The linear layer's bias was not loaded.")
+def no_linear_bias(state):
+    return _ported(state | {"4.bias": 0 * state["4.bias"]})
+
+
+@wrong(
+    "port_convnet",
+    cause="The root of the running variance was stored. Both libraries keep the variance itself.",
+)
+def stores_the_spread(state):
+    return _ported(state | {"1.running_var": np.sqrt(state["1.running_var"])})

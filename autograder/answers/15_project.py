@@ -27,6 +27,10 @@ OVERFLOW = (
     "A probability rounded to zero, or an exponential overflowed. Go from logits straight "
     "to log-probabilities, with `log_softmax`."
 )
+CAPPED = (
+    "A very wrong prediction costs too little, as it does when a small number is added to the "
+    "probability or sets a floor for it. Use `log_softmax`."
+)
 OWN_TOKEN = (
     "Each position is scored on the token that it has just read. Its target is the next one."
 )
@@ -148,6 +152,15 @@ def numpy_starts(text, context):
     return _data(
         text, context, starts=lambda key, count, bound: np.random.randint(bound, size=count)
     )
+
+
+@wrong(
+    "make_data",
+    cause="The text is read as bytes, so a character outside ASCII becomes several tokens. Work "
+    "on its characters.",
+)
+def reads_bytes(text, context):
+    return _data(text.encode().decode("latin-1"), context)
 
 
 # language_model
@@ -331,6 +344,68 @@ def one_gain(weights, tokens, heads):
     return _model(_each_block(weights, lambda b: {"mlp_gain": b["attention_gain"]}), tokens, heads)
 
 
+HIDES_ZERO_SCORES = (
+    "A score of exactly 0 is hidden as if it were in the future. Make the mask from the "
+    "positions, not from the scores."
+)
+
+
+@wrong("language_model", cause=HIDES_ZERO_SCORES)
+def hides_zero_scores(weights, tokens, heads):
+    return _model(weights, tokens, heads, mask=lambda s: jnp.where(jnp.tril(s) == 0, -jnp.inf, s))
+
+
+@wrong("language_model", cause=HIDES_ZERO_SCORES)
+def gives_zero_scores_no_share(weights, tokens, heads):
+    return _model(weights, tokens, heads, mask=lambda s: jnp.where(jnp.tril(s) == 0, -1e9, s))
+
+
+@wrong(
+    "language_model",
+    cause="The logits are right, but no gradient flows through the root in the norm. Do not "
+    "stop it.",
+)
+def constant_root(weights, tokens, heads):
+    return _model(
+        weights,
+        tokens,
+        heads,
+        lambda x, g: (
+            g * x * jax.lax.stop_gradient(jax.lax.rsqrt(jnp.mean(x * x, -1, keepdims=True) + 1e-6))
+        ),
+    )
+
+
+@wrong("language_model", cause="The norm's 1e-6 is a floor for the mean square. Add it.")
+def floors_the_mean_square(weights, tokens, heads):
+    return _model(
+        weights,
+        tokens,
+        heads,
+        lambda x, g: g * x / jnp.sqrt(jnp.maximum(jnp.mean(x * x, -1, keepdims=True), 1e-6)),
+    )
+
+
+@wrong("language_model", cause="The scores are divided by a head's width. Divide by its root.")
+def scaled_without_the_root(weights, tokens, heads):
+    return _model(weights, tokens, heads, divisor=len(weights["final_gain"]) / heads)
+
+
+@wrong("language_model", cause="A head takes every few columns. It takes a run of neighbours.")
+def interleaves_the_heads(weights, tokens, heads):
+    return _model(weights, tokens, heads, interleaved=True)
+
+
+@wrong("language_model", cause="The blocks run from last to first.")
+def reverses_the_blocks(weights, tokens, heads):
+    return _model(weights | {"blocks": weights["blocks"][::-1]}, tokens, heads)
+
+
+@wrong("language_model", cause="Only the first block runs.")
+def first_block_only(weights, tokens, heads):
+    return _model(weights | {"blocks": weights["blocks"][:1]}, tokens, heads)
+
+
 # make_sharded_step
 
 ENTROPY = optax.softmax_cross_entropy_with_integer_labels
@@ -428,6 +503,10 @@ def _log_of_softmax(logits, labels):
     return -jnp.log(jnp.take_along_axis(jax.nn.softmax(logits), labels[..., None], -1))[..., 0]
 
 
+def _capped(floor):
+    return lambda logits, labels: jnp.minimum(ENTROPY(logits, labels), -np.log(floor))
+
+
 @wrong("make_sharded_step", cause=OVERFLOW)
 def step_overflows(mesh, model, optimiser):
     return jax.jit(_step(mesh, model, optimiser, entropy=_log_of_softmax))
@@ -473,6 +552,49 @@ def gathers_the_windows(mesh, model, optimiser):
 @wrong("make_sharded_step", says="Inside `jax.shard_map` a block is an ordinary array")
 def as_on_one_device(mesh, model, optimiser):
     return jax.jit(partial(_whole_batch, model, optimiser))
+
+
+@wrong("make_sharded_step", cause=CAPPED)
+def step_floor_of_1e_7(mesh, model, optimiser):
+    return jax.jit(_step(mesh, model, optimiser, entropy=_capped(1e-7)))
+
+
+@wrong("make_sharded_step", cause=CAPPED)
+def step_floor_of_1e_8(mesh, model, optimiser):
+    return jax.jit(_step(mesh, model, optimiser, entropy=_capped(1e-8)))
+
+
+@wrong("make_sharded_step", cause=CAPPED)
+def step_floor_of_1e_9(mesh, model, optimiser):
+    return jax.jit(_step(mesh, model, optimiser, entropy=_capped(1e-9)))
+
+
+@wrong("make_sharded_step", cause=CAPPED)
+def step_floor_of_1e_10(mesh, model, optimiser):
+    return jax.jit(_step(mesh, model, optimiser, entropy=_capped(1e-10)))
+
+
+@wrong("make_sharded_step", cause=CAPPED)
+def step_floor_of_1e_12(mesh, model, optimiser):
+    return jax.jit(_step(mesh, model, optimiser, entropy=_capped(1e-12)))
+
+
+SKIPS_TARGET_ZERO = (
+    "The target 0 is left out as if it were padding. It is a character like any other."
+)
+
+
+@wrong("make_sharded_step", cause=SKIPS_TARGET_ZERO)
+def skips_target_zero(mesh, model, optimiser):
+    def entropy(logits, labels):
+        return ENTROPY(logits, labels).mean(where=labels > 0)
+
+    return jax.jit(_step(mesh, model, optimiser, entropy=entropy))
+
+
+@wrong("make_sharded_step", cause=SKIPS_TARGET_ZERO)
+def zeroes_target_zero(mesh, model, optimiser):
+    return jax.jit(_step(mesh, model, optimiser, entropy=lambda x, y: ENTROPY(x, y) * (y > 0)))
 
 
 # held_out_loss
@@ -555,6 +677,56 @@ def loss_overflows(model, weights, tokens, context):
 @wrong("held_out_loss", says="more than `context` tokens")
 def all_at_once(model, weights, tokens, context):
     return ENTROPY(model(weights, tokens[:-1]), tokens[1:]).mean()
+
+
+@wrong("held_out_loss", cause=CAPPED)
+def loss_floor_of_1e_7(model, weights, tokens, context):
+    return np.concatenate(_pieces(model, weights, tokens, context, entropy=_capped(1e-7))).mean()
+
+
+@wrong("held_out_loss", cause=CAPPED)
+def loss_floor_of_1e_8(model, weights, tokens, context):
+    return np.concatenate(_pieces(model, weights, tokens, context, entropy=_capped(1e-8))).mean()
+
+
+@wrong("held_out_loss", cause=CAPPED)
+def loss_floor_of_1e_9(model, weights, tokens, context):
+    return np.concatenate(_pieces(model, weights, tokens, context, entropy=_capped(1e-9))).mean()
+
+
+@wrong("held_out_loss", cause=CAPPED)
+def loss_floor_of_1e_10(model, weights, tokens, context):
+    return np.concatenate(_pieces(model, weights, tokens, context, entropy=_capped(1e-10))).mean()
+
+
+@wrong("held_out_loss", cause=CAPPED)
+def loss_floor_of_1e_12(model, weights, tokens, context):
+    return np.concatenate(_pieces(model, weights, tokens, context, entropy=_capped(1e-12))).mean()
+
+
+@wrong(
+    "held_out_loss",
+    cause="The short last piece is read together with earlier tokens. The model reads each "
+    "piece by itself.",
+)
+def fills_up_the_last_piece(model, weights, tokens, context):
+    *pieces, last = _pieces(model, weights, tokens, context)
+    (longer,) = _pieces(model, weights, tokens[-context - 1 :], context)
+    return np.concatenate([*pieces, longer[-len(last) :]]).mean()
+
+
+@wrong("held_out_loss", cause="This is the perplexity, `exp` of the loss. Return the loss itself.")
+def perplexity(model, weights, tokens, context):
+    return np.exp(np.concatenate(_pieces(model, weights, tokens, context)).mean())
+
+
+@wrong("held_out_loss", cause=OVERFLOW)
+def one_maximum_for_all(model, weights, tokens, context):
+    def entropy(logits, labels):
+        logits = logits - logits.max()
+        return jnp.log(jnp.exp(logits).sum(-1)) - logits[jnp.arange(len(labels)), labels]
+
+    return np.concatenate(_pieces(model, weights, tokens, context, entropy=entropy)).mean()
 
 
 # run_training
@@ -750,6 +922,21 @@ def restores_to_one_device(*arguments):
     )
 
 
+@wrong(
+    "run_training",
+    cause="The steps between checkpoints are counted from where this call began. Test the "
+    "number of steps done in the whole run.",
+)
+def counts_within_the_call(step, next_batch, state, key, steps, folder, every):
+    taken = []
+
+    def due(done):
+        taken.append(done)
+        return len(taken) % every == 0 or done == steps
+
+    return _loop(step, next_batch, state, key, steps, folder, every, due=due)
+
+
 # write_tokens
 
 
@@ -896,7 +1083,7 @@ def always_the_likeliest(*arguments):
     return _written(*arguments, draw=lambda key, i, logits, temperature: logits.argmax())
 
 
-@wrong("write_tokens", says="Every draw uses the same key")
+@wrong("write_tokens", says="share a key")
 def one_key_throughout(*arguments):
     return _written(*arguments, draw=lambda key, i, logits, t: _categorical(key, 0, logits, t))
 
@@ -909,3 +1096,39 @@ def no_cache(key, weights, heads, prompt, count, temperature):
         )
 
     return jax.lax.fori_loop(len(prompt), len(prompt) + count, turn, jnp.pad(prompt, (0, count)))
+
+
+@wrong("write_tokens", says="raised by a floor")
+def floors_the_temperature(*arguments):
+    return _written(
+        *arguments, draw=lambda key, i, x, t: _categorical(key, i, x, jnp.maximum(t, 1e-6))
+    )
+
+
+@wrong(
+    "write_tokens",
+    cause="The likeliest token is drawn too often, as it is when normal noise is added before "
+    "`argmax`. Use `jax.random.categorical`.",
+)
+def normal_noise(*arguments):
+    def draw(key, i, logits, t):
+        return jnp.argmax(logits / t + jax.random.normal(jax.random.fold_in(key, i), logits.shape))
+
+    return _written(*arguments, draw=draw)
+
+
+@wrong(
+    "write_tokens",
+    cause="A 0 in the prompt is taken for a free place, and overwritten. Go by the prompt's "
+    "length.",
+)
+def overwrites_zeros(key, weights, heads, prompt, count, temperature):
+    def turn(i, carry):
+        caches, tokens = carry
+        caches, logits = _one_token(weights, heads, caches, tokens[i], i)
+        drawn = _categorical(key, i, logits, temperature)
+        return caches, tokens.at[i + 1].add(drawn * (tokens[i + 1] == 0))
+
+    caches = [(jnp.zeros_like(weights["positions"]),) * 2 for _ in weights["blocks"]]
+    first = caches, jnp.pad(prompt, (0, count))
+    return jax.lax.fori_loop(0, len(prompt) + count - 1, turn, first)[1]

@@ -17,8 +17,8 @@ KEEPS_TOO_MUCH = (
     "wrapped in `jax.checkpoint` keeps only its inputs, and is run again when the rest is needed."
 )
 NOT_DONATED = (
-    "Name that argument in `donate_argnums` of the outermost `jax.jit`. Its memory is reused only "
-    "if a result has the same shape and dtype."
+    "Name that argument in `donate_argnums` of the outermost `jax.jit`, and pass on the arrays "
+    "themselves, not copies. Memory is reused only if a result has the same shape and dtype."
 )
 CLOSED_OVER = (
     "An array that a jitted function reads from outside becomes a constant of its program. Pass it "

@@ -1652,3 +1652,15 @@ def float_batches(step, params, example, sizes, budget):
 def runs_the_step(step, params, example, sizes, budget):
     step(params, jax.tree.map(lambda x: jnp.zeros((min(sizes), *x.shape), x.dtype), example))
     return max(_within(_needs(step, params, example, sizes), budget), default=None)
+
+
+@wrong(
+    "largest_batch",
+    cause="The need of a large batch is overestimated. Is the need of one example multiplied up? "
+    "The parameters count only once, so compile the step for each size.",
+)
+def scales_the_need_of_one(step, params, example, sizes, budget):
+    batch = jax.tree.map(lambda x: jax.ShapeDtypeStruct((1, *x.shape), x.dtype), example)
+    used = jax.jit(step).lower(params, batch).compile().memory_analysis()
+    each = used.argument_size_in_bytes + used.output_size_in_bytes + used.temp_size_in_bytes
+    return max((size for size in sizes if size * each <= budget), default=None)

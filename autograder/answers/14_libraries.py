@@ -1188,3 +1188,31 @@ def no_linear_bias(state):
 )
 def stores_the_spread(state):
     return _ported(state | {"1.running_var": np.sqrt(state["1.running_var"])})
+
+
+@wrong(
+    "with_frozen",
+    cause="A name was refused because an earlier one covers the same leaves. Test each name by "
+    "itself: it must freeze something, but need not be the first to.",
+)
+def credits_the_first_name(optimiser, params, frozen):
+    def first_cover(path, _):
+        name = jax.tree_util.keystr(path, simple=True, separator=".")
+        return next((part for part in frozen if f"{name}.".startswith(f"{part}.")), "")
+
+    covers = jax.tree.map_with_path(first_cover, params)
+    if unused := set(frozen) - set(jax.tree.leaves(covers)):
+        raise ValueError(unused.pop())
+    labels = jax.tree.map(lambda part: "frozen" if part else "train", covers)
+    return optax.partition({"train": optimiser, "frozen": optax.set_to_zero()}, labels)
+
+
+@wrong(
+    "linen_forward",
+    cause="A model with no batch statistics is run as in evaluation, so its dropout is off. Pass "
+    "`train` on as it is.",
+)
+def trains_only_with_statistics(module, variables, key, x, train):
+    train = train and "batch_stats" in variables
+    output, new = module.apply(variables, x, train, rngs={"dropout": key}, mutable=["batch_stats"])
+    return output, {**variables, **new}

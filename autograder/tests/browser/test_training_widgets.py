@@ -10,7 +10,7 @@ def test_the_rate_moves_the_paths_and_the_loss_is_drawn_in_place(lab):
     lab.wait_for_change("valley", before)
     expect(lab.output("valley")).to_contain_text("SGD diverged")
 
-    lab.run("adam-first-step", "step", "scan-code", "train")
+    lab.run("adam-first-step", "step", "sorted-or-shuffled", "train")
     expect(lab.output("train").locator("img")).to_have_count(1)
     assert "Compiling" not in lab.text("train")
     assert lab.errors() == {}

@@ -6,13 +6,10 @@ channels:
 dependencies:
   - python=3.12
   - ipywidgets>=8.1
-  - jax>=0.10.2
-  - jaxlib>=0.10.2=*cpu*
   - jupyterlab>=4.6
   - lark>=1.2
   - matplotlib-base>=3.9
   - nbgrader>=0.9.5,<0.10
-  - optax>=0.2.5
   - platformdirs>=4
   - psutil>=6
   - rich>=13
@@ -20,6 +17,7 @@ dependencies:
   - typer>=0.15
   - pip
   # The course itself, and with it the packages of pyproject.toml that are not named above.
-  # Flax, Equinox, Orbax and ipylab come this way: conda-forge has no set of them that fits.
+  # JAX comes this way with its libraries: conda-forge has no set of them that fits, and pip
+  # cannot replace a jaxlib that conda installed.
   - pip:
       - -e .

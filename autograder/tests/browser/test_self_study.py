@@ -33,7 +33,7 @@ NOBODY = 65534
 class Binder:
     def __init__(self, folder):
         self.folder, self.home, self.prefix = folder, folder / "home", folder / "env"
-        ours = ("VIRTUAL_ENV", "PYTHON", "XDG_", "CONDA", "MAMBA")
+        ours = ("VIRTUAL_ENV", "PYTHON", "XDG_", "CONDA", "MAMBA", "PIP_CACHE", "UV_CACHE")
         self.as_user = {
             "cwd": self.home,
             "env": {name: value for name, value in os.environ.items() if not name.startswith(ours)}

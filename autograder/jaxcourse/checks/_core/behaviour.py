@@ -141,6 +141,8 @@ def _same(ours: Any, theirs: Any, tolerance: Tolerance) -> bool:
 
 def _same_words(ours: str, theirs: str) -> bool:
     """The same sizes and quoted names, in much the same sentence."""
+    # Classes move between JAX's private modules.
+    ours, theirs = (re.sub(r"'(\w+\.)+(?=\w+')", "'", text) for text in (ours, theirs))
     a, b = ours.split(), theirs.split()
     # A newer JAX may only add a sentence of advice.
     shorter, longer = sorted((a, b), key=len)

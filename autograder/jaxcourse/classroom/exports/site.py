@@ -29,7 +29,8 @@ from jaxcourse.notebooks.master import SKIP_TAG, Master, role_of
 
 LOOK_UP_PAGES = ("course/pytorch.ipynb", "course/reference.ipynb")
 # These cells of an assignment speak of its buttons and tests, which the site does not have.
-KERNEL_ONLY = ("exercise-list", "before-you-begin", "grade_my_work-statement", "grade-at-the-top")
+KERNEL_ONLY = ("exercise-list", "before-you-begin")
+LINK_TO_THE_BUTTON = "](#Exercises)"
 CELL_SECONDS = 600
 SETTINGS = """\
 project = html_title = "A course in JAX"
@@ -93,6 +94,7 @@ def _statements(master: Master) -> NotebookNode:
         for cell in master.starter.cells
         if role_of(cell) in ("text", "given", "answer")
         and cell.get("id") not in KERNEL_ONLY
+        and LINK_TO_THE_BUTTON not in cell.source
         and SKIP_TAG not in cell.metadata.get("tags", [])
     ]
     page = nbformat.v4.new_notebook(metadata={"language_info": {"name": "python"}})

@@ -10,6 +10,7 @@ from pathlib import Path
 from jaxcourse.errors import CourseError
 
 PACKAGE = Path(__file__).resolve().parent
+INDEX = "course/index.ipynb"
 # Beside an assignment: how its known mistakes behave in the visible tests.
 RECORD_NAME = "diagnoses.json"
 

@@ -10,12 +10,11 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from jaxcourse.errors import CourseError
-from jaxcourse.layout import RECORD_NAME, Course
+from jaxcourse.layout import INDEX, RECORD_NAME, Course
 from jaxcourse.learner.files import content_digest, digest, read_record, write_record
 from jaxcourse.notebooks.files import is_clutter, write_whole
 
 DEFAULT_FOLDER = Path("~/jaxcourse-work")
-INDEX = "course/index.ipynb"
 COURSE_FOLDERS = ("course", "release")
 KEPT = "kept"
 LONGEST_KEPT_NAME = 50  # characters, which leaves room for a date in 255 bytes

@@ -13,12 +13,11 @@ from jaxcourse.classroom.upgrade import NEW_MARK
 from jaxcourse.classroom.versions import Delivery, digest
 from jaxcourse.errors import CourseError
 from jaxcourse.lab_menus import page_config
-from jaxcourse.layout import PACKAGE, Course
+from jaxcourse.layout import INDEX, PACKAGE, Course
 from jaxcourse.notebooks.files import read_files, write_files
 from jaxcourse.notebooks.kinds import is_ordinary
 from jaxcourse.notebooks.master import Master
 
-INDEX = "course/index.ipynb"
 # An update leaves these to the edition's owner.
 OWNERS = ("README.md", ".gitignore")
 README = """\

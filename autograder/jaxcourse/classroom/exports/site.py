@@ -29,8 +29,14 @@ from jaxcourse.notebooks.master import SKIP_TAG, Master, role_of
 
 LOOK_UP_PAGES = ("course/pytorch.ipynb", "course/reference.ipynb")
 # These cells of an assignment speak of its buttons and tests, which the site does not have.
-KERNEL_ONLY = ("exercise-list", "before-you-begin")
-LINK_TO_THE_BUTTON = "](#Exercises)"
+KERNEL_ONLY = (
+    "exercise-list",
+    "before-you-begin",
+    "finish",
+    "grade-my-work",
+    "grade_my_work-statement",
+    "grading",
+)
 CELL_SECONDS = 600
 SETTINGS = """\
 project = html_title = "A course in JAX"
@@ -94,7 +100,6 @@ def _statements(master: Master) -> NotebookNode:
         for cell in master.starter.cells
         if role_of(cell) in ("text", "given", "answer")
         and cell.get("id") not in KERNEL_ONLY
-        and LINK_TO_THE_BUTTON not in cell.source
         and SKIP_TAG not in cell.metadata.get("tags", [])
     ]
     page = nbformat.v4.new_notebook(metadata={"language_info": {"name": "python"}})

@@ -31,7 +31,11 @@ from jaxcourse.grading.execution.inside.transcript import Transcript
 
 SETTINGS = json.loads(os.environ.pop("JAXCOURSE_SETTINGS"))
 SECRETS = [Path(path) for path in SETTINGS["secrets"]]
-IMPORTED_ON_FIRST_COMPILE = ("jax.experimental.multihost_utils", "jaxlib.mlir.dialects.mhlo")
+IMPORTED_ON_FIRST_COMPILE = (
+    "jax.experimental.multihost_utils",
+    "jaxlib.mlir.dialects.builtin",
+    "jaxlib.mlir.dialects.mhlo",
+)
 
 
 class Template:

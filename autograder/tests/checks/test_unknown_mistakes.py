@@ -32,7 +32,7 @@ def told(expression, **options):
         ("y**2", "is the square of"),
         ("y + 1", "too large by 1 in every entry"),
         ("y.at[-1].set(0)", "right but for its last row"),
-        ("y.ravel()", "in another shape"),
+        ("y.reshape(2, 6)", "in another shape"),
         ("y.sum(0)", "sum of the expected one over axis 0"),
         ("y[1:]", "lacks the first row"),
         ("x", "equals `x`, unchanged"),

@@ -81,7 +81,9 @@ class Result:
             note_right()
         elif not note_wrong(self.value, None):
             expected = difference.form or difference.expected
-            raise self._failure(replace(difference, expected=expected)).diagnose(mistakes)
+            failure = self._failure(replace(difference, expected=expected))
+            failure.template = template
+            raise failure.diagnose(mistakes)
         return self
 
     def _failure(self, difference: Difference) -> Failure:

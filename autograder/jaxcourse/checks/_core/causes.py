@@ -182,6 +182,12 @@ _CAUSES: list[tuple[type[BaseException], str, str]] = [
         "Cannot interpret .* as a data type",
         "A shape is one argument, a tuple: `(3, 4)`. Here its second number was taken for a dtype.",
     ),
+    (
+        Exception,
+        "has been deleted",
+        "An array was used after it was deleted. `donate_argnums` deletes the caller's array: "
+        "donate only what the result replaces, and what nobody needs again.",
+    ),
     (KeyError, "", "The dict has no such key. Check its spelling, and which level you are at."),
     (
         AttributeError,

@@ -14,7 +14,7 @@ from jaxcourse.checks._core.bytecode import globals_used, is_starter
 from jaxcourse.checks._core.calls import latest_call
 from jaxcourse.checks._core.conditions import silence
 from jaxcourse.checks._core.crashes import student_frames
-from jaxcourse.checks._core.diagnosis import with_cause, with_observation
+from jaxcourse.checks._core.diagnosis import with_cause, with_observation, with_slip
 from jaxcourse.checks._core.failures import Failure, Mistake
 from jaxcourse.checks._core.remarks import current_remarks
 from jaxcourse.checks._core.verdicts import CALM_STYLE, NotPassed, Verdict
@@ -80,6 +80,7 @@ def _judge(
     withheld = as_code(called, failure) if secret else ()
     verdict = Verdict(exercise, criterion, "failed", lines, None, withheld, behaviour)
     verdict = with_cause(verdict, failure, earlier, body)
+    verdict = with_slip(verdict, failure, called, earlier)
     return with_observation(verdict, failure, called, answer, secret), failure
 
 

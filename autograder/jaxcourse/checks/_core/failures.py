@@ -34,8 +34,8 @@ class Failure(AssertionError):
         self.problem, self.detail, self.cause = problem, detail, cause
         self.picture, self.got, self.error = picture, got, error
         self.diagnosed = False
-        # Set where a result was compared with a value.
-        self.expected, self.tolerance = NOTHING, USUAL
+        # Set where a result was compared with a value, or only with its form.
+        self.expected, self.tolerance, self.template = NOTHING, USUAL, NOTHING
 
     def diagnose(self, mistakes: Iterable["Mistake"]) -> "Failure":
         """Take the cause of the first mistake that fits, unless an earlier one did."""

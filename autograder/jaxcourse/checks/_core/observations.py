@@ -50,7 +50,7 @@ def _observations(
     if isinstance(expected, tuple) and any(not first_difference(got, x) for x in expected):
         yield Observation(f"This is only one of the {len(expected)} results that are expected.")
 
-    pairs = list(_leaf_pairs(got, expected, ""))
+    pairs = list(leaf_pairs(got, expected, ""))
     wrong = [pair for pair in pairs if first_difference(pair[1], pair[2], tolerance)]
     path, ours, theirs = wrong[0]
     a, b = np.asarray(ours, np.float64), np.asarray(theirs, np.float64)
@@ -61,13 +61,13 @@ def _observations(
         yield Observation(f"{exact} {rest}".strip(), f"{subject} {found.vague or found.exact}")
 
 
-def _leaf_pairs(got: Any, expected: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
+def leaf_pairs(got: Any, expected: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
     if is_numeric(expected) and is_numeric(got) and not is_key(got) and not is_key(expected):
         yield path, got, expected
     elif not is_numeric(expected):
         found = children(got) or {}
         for step, child in (children(expected) or {}).items():
-            yield from _leaf_pairs(found[step], child, path + step)
+            yield from leaf_pairs(found[step], child, path + step)
 
 
 def _known_numbers(arguments: Mapping[str, Any]) -> Iterator[tuple[str, float]]:

@@ -51,11 +51,13 @@ def whole_arrays(tree, device):
     return sum(x.nbytes for x in jax.tree.leaves(tree) if device in x.devices())
 
 
-@wrong(
-    "bytes_on_device",
-    cause="This shares the bytes evenly among the devices. But copies take room too: a replicated "
-    "array is whole on each device.",
+EVEN_SHARES = (
+    "This shares the bytes evenly among the devices. But copies take room too: a replicated array "
+    "is whole on each device."
 )
+
+
+@wrong("bytes_on_device", cause=EVEN_SHARES)
 def even_shares(tree, device):
     return sum(x.nbytes // len(x.devices()) for x in jax.tree.leaves(tree))
 
@@ -98,7 +100,10 @@ def shard_by_number(tree, device):
     return sum(x.addressable_shards[device.id].data.nbytes for x in jax.tree.leaves(tree))
 
 
-@wrong("bytes_on_device", cause="Only one leaf was counted. Add up the bytes of all leaves.")
+ONE_LEAF = "Only one leaf was counted. Add up the bytes of all leaves."
+
+
+@wrong("bytes_on_device", cause=ONE_LEAF)
 def last_leaf(tree, device):
     return [0, *(s.data.nbytes for s in _shards(tree) if s.device == device)][-1]
 
@@ -114,6 +119,125 @@ def float_for_a_scalar(tree, device):
         for s in _shards(tree)
         if s.device == device
     )
+
+
+def _here(tree, device):
+    return [s.data for s in _shards(tree) if s.device == device]
+
+
+@right("bytes_on_device")
+def by_index_map(tree, device):
+    places = [(x, x.sharding.devices_indices_map(x.shape)) for x in jax.tree.leaves(tree)]
+    return sum(np.asarray(x)[where[device]].nbytes for x, where in places if device in where)
+
+
+@wrong("bytes_on_device", cause=EVEN_SHARES)
+def even_float_shares(tree, device):
+    return sum(x.nbytes / len(x.devices()) for x in jax.tree.leaves(tree))
+
+
+@wrong("bytes_on_device", cause=EVEN_SHARES)
+def shares_among_all_devices(tree, device):
+    return sum(x.nbytes for x in jax.tree.leaves(tree)) // jax.device_count()
+
+
+@wrong("bytes_on_device", cause=ONE_LEAF)
+def first_leaf(tree, device):
+    return next((block.nbytes for block in _here(tree, device)), 0)
+
+
+@wrong("bytes_on_device", says="not a Python integer")
+def numpy_integer(tree, device):
+    return np.sum([block.nbytes for block in _here(tree, device)], dtype=int)
+
+
+@wrong("bytes_on_device", cause="The count is a float. Keep it an integer: `/` gives a float.")
+def float_count(tree, device):
+    return float(sum(block.nbytes for block in _here(tree, device)))
+
+
+@wrong(
+    "bytes_on_device",
+    cause="A block that is a copy of another device's block was left out. Copies take room too, "
+    "whatever their `replica_id`.",
+)
+def first_replicas_only(tree, device):
+    return sum(s.data.nbytes for s in _shards(tree) if s.device == device and s.replica_id == 0)
+
+
+@wrong(
+    "bytes_on_device",
+    cause="Nothing was counted for arrays on a mesh. Compare `device` with the `.device` of each "
+    "shard: not with that of the whole array, of the first shard only, or with a number.",
+)
+def compares_with_a_number(tree, device):
+    return sum(s.data.nbytes for s in _shards(tree) if s.device == device.id)
+
+
+@wrong("bytes_on_device", cause="A replicated array was left out. It is whole on each device.")
+def split_arrays_only(tree, device):
+    split = [x for x in jax.tree.leaves(tree) if not x.is_fully_replicated]
+    return sum(block.nbytes for block in _here(split, device))
+
+
+@wrong(
+    "bytes_on_device",
+    cause="A split array was shared out among all its devices. Along a mesh axis that its spec "
+    "does not name, the blocks are copies, and so are larger than that.",
+)
+def shares_split_arrays_evenly(tree, device):
+    here = [x for x in jax.tree.leaves(tree) if device in x.devices()]
+    return sum(x.nbytes // (1 if x.is_fully_replicated else len(x.devices())) for x in here)
+
+
+@wrong(
+    "bytes_on_device",
+    cause="Only the first axis of a block was counted. All its entries take room.",
+)
+def rows_only(tree, device):
+    return sum(math.prod(b.shape[:1]) * b.dtype.itemsize for b in _here(tree, device))
+
+
+@wrong("bytes_on_device", cause="This counts bits, not bytes.")
+def counts_bits(tree, device):
+    return sum(8 * block.nbytes for block in _here(tree, device))
+
+
+@wrong("bytes_on_device", cause="This is a count for each leaf. Add them up to one number.")
+def count_for_each_leaf(tree, device):
+    return jax.tree.map(lambda x: sum(block.nbytes for block in _here(x, device)), tree)
+
+
+@wrong("bytes_on_device", cause="A shard is not an array. Its block is the array `.data`.")
+def bytes_of_a_shard(tree, device):
+    return sum(s.nbytes for s in _shards(tree) if s.device == device)
+
+
+@wrong(
+    "bytes_on_device",
+    cause="The search for a shard on `device` found none. An array that lies elsewhere adds 0.",
+)
+def expects_a_shard(tree, device):
+    total = 0
+    for x in jax.tree.leaves(tree):
+        total += next(iter(_here(x, device))).nbytes
+    return total
+
+
+@wrong("bytes_on_device", cause="A tree with no leaves takes 0 bytes. Start the sum from 0.")
+def no_initial_value(tree, device):
+    counts = jax.tree.map(lambda x: sum(block.nbytes for block in _here(x, device)), tree)
+    return jax.tree.reduce(lambda a, b: a + b, counts)
+
+
+@wrong(
+    "bytes_on_device",
+    cause="An array on several devices was counted for a device that is not among them. A mesh "
+    "need not hold all the devices.",
+)
+def meshes_hold_every_device(tree, device):
+    here = [x for x in jax.tree.leaves(tree) if len(x.devices()) > 1 or device in x.devices()]
+    return sum(x.addressable_shards[0].data.nbytes for x in here)
 
 
 # shard_batch
@@ -276,6 +400,149 @@ def widens_float16(mesh, batch):
     return jax.device_put((padded, mask), ROWS)
 
 
+@right("shard_batch")
+def fills_a_buffer(mesh, batch):
+    leaves, structure = jax.tree.flatten(batch)
+    n, size = len(leaves[0]), mesh.shape["data"]
+
+    def filled(x):
+        buffer = np.zeros(((n + size - 1) // size * size, *x.shape[1:]), x.dtype)
+        buffer[:n] = x
+        sharding = NamedSharding(mesh, ROWS)
+        return jax.make_array_from_callback(buffer.shape, sharding, lambda index: buffer[index])
+
+    return structure.unflatten(map(filled, leaves)), filled(np.ones(n, bool))
+
+
+@wrong(
+    "shard_batch",
+    cause="With no padding the mask is all false. `mask[-0:]` is the whole mask, so count from "
+    "the front.",
+)
+def slices_from_minus_zero(mesh, batch):
+    padded, mask = _padded(batch, mesh.shape["data"])
+    mask[-(~mask).sum() :] = False
+    return jax.device_put((padded, mask), ROWS)
+
+
+@wrong("shard_batch", cause="The mask is false for the last real row. All `n` rows are real.")
+def mask_too_short(mesh, batch):
+    padded, mask = _padded(batch, mesh.shape["data"])
+    return jax.device_put((padded, np.arange(len(mask)) < mask.sum() - 1), ROWS)
+
+
+@wrong(
+    "shard_batch",
+    cause="The mask is false at the front, but the padding stands at the end. Put the true "
+    "entries first.",
+)
+def mask_reversed(mesh, batch):
+    padded, mask = _padded(batch, mesh.shape["data"])
+    return jax.device_put((padded, mask[::-1]), ROWS)
+
+
+@wrong("shard_batch", cause="The mask is a column. It must be a vector, with one axis.")
+def mask_as_a_column(mesh, batch):
+    padded, mask = _padded(batch, mesh.shape["data"])
+    return jax.device_put((padded, mask[:, None]), ROWS)
+
+
+@wrong("shard_batch", cause="The pair is the wrong way round. The padded batch comes first.")
+def mask_first(mesh, batch):
+    return jax.device_put(_padded(batch, mesh.shape["data"])[::-1], ROWS)
+
+
+@wrong(
+    "shard_batch",
+    cause="The padded batch is a flat list of leaves. Keep its structure, with `jax.tree.map`.",
+)
+def flat_leaves(mesh, batch):
+    return jax.device_put(_padded(jax.tree.leaves(batch), mesh.shape["data"]), ROWS)
+
+
+NOT_ZEROS = "The new rows hold another number than 0. They must be zeros."
+
+
+@wrong("shard_batch", cause=NOT_ZEROS)
+def pads_with_ones(mesh, batch):
+    return jax.device_put(_padded(batch, mesh.shape["data"], constant_values=1), ROWS)
+
+
+@wrong("shard_batch", cause=NOT_ZEROS)
+def pads_with_minus_one(mesh, batch):
+    return jax.device_put(_padded(batch, mesh.shape["data"], constant_values=-1), ROWS)
+
+
+@wrong(
+    "shard_batch",
+    cause="Rows were dropped to reach a multiple. Keep every row, and round the length up.",
+)
+def drops_the_remainder(mesh, batch):
+    n = len(jax.tree.leaves(batch)[0])
+    n -= n % mesh.shape["data"]
+    return jax.device_put((jax.tree.map(lambda x: x[:n], batch), np.ones(n, bool)), ROWS)
+
+
+@wrong(
+    "shard_batch",
+    cause="The rows were reshaped to have an axis for the devices, as `pmap` wanted. Keep one "
+    "axis of rows: the spec splits it.",
+)
+def axis_for_the_devices(mesh, batch):
+    size = mesh.shape["data"]
+    stacked = jax.tree.map(lambda x: x.reshape(size, -1, *x.shape[1:]), _padded(batch, size))
+    return jax.device_put(stacked, ROWS)
+
+
+@wrong(
+    "shard_batch",
+    cause="The length is rounded up to a power of two. Add as few rows as make it a multiple of "
+    'the size of "data".',
+)
+def pads_to_a_power_of_two(mesh, batch):
+    def extra(n, size):
+        return max(size, 1 << (n - 1).bit_length()) - n
+
+    return jax.device_put(_padded(batch, mesh.shape["data"], extra), ROWS)
+
+
+@wrong(
+    "shard_batch",
+    cause="The widths for `np.pad` fit a matrix, but not a vector. Give one pair for each axis "
+    "of the leaf.",
+)
+def widths_for_matrices(mesh, batch):
+    mask = _padded(batch, mesh.shape["data"])[1]
+    padded = jax.tree.map(lambda x: np.pad(x, ((0, (~mask).sum()), (0, 0))), batch)
+    return jax.device_put((padded, mask), ROWS)
+
+
+@wrong(
+    "shard_batch",
+    cause="The batch was indexed as a dict, but it may be any tree. Take the number of rows from "
+    "one of `jax.tree.leaves(batch)`.",
+)
+def rows_from_a_fixed_key(mesh, batch):
+    extra = -len(batch["x"]) % mesh.shape["data"]
+    return jax.device_put(_padded(batch, mesh.shape["data"], lambda n, size: extra), ROWS)
+
+
+@wrong("shard_batch", says="only if the size of the mesh axis divides")
+def pads_by_the_remainder(mesh, batch):
+    return jax.device_put(_padded(batch, mesh.shape["data"], lambda n, size: n % size), ROWS)
+
+
+@wrong("shard_batch", says="only if the size of the mesh axis divides")
+def pads_for_model(mesh, batch):
+    return jax.device_put(_padded(batch, mesh.shape["model"]), ROWS)
+
+
+@wrong("shard_batch", says="is on no device")
+def returns_a_full_batch_early(mesh, batch):
+    padded, mask = _padded(batch, mesh.shape["data"])
+    return (batch, mask) if mask.all() else jax.device_put((padded, mask), ROWS)
+
+
 # shard_state
 
 
@@ -363,7 +630,7 @@ def splits_nothing(mesh, tree):
     return jax.device_put(tree, P())
 
 
-@wrong("shard_state", says="lies on the wrong devices")
+@wrong("shard_state", cause=FIXED_SIZE)
 def divides_by_four(mesh, tree):
     return _split(mesh, tree, size=4)
 
@@ -394,6 +661,98 @@ def divides_by_eight(mesh, tree):
 )
 def needs_a_longer_axis(mesh, tree):
     return _split(mesh, tree, lambda s, size: _longest([n if n > size else 1 for n in s], size))
+
+
+@wrong(
+    "shard_state",
+    cause="A leaf whose best axis is axis 0 is not split. `if axis:` is false for 0, so compare "
+    "with `None`.",
+)
+def zero_is_false(mesh, tree):
+    return _split(mesh, tree, lambda shape, size: _longest(shape, size) or None)
+
+
+@wrong("shard_state", cause="Only axis 0 is ever split. Choose among all the axes of a leaf.")
+def first_axis_only(mesh, tree):
+    return _split(mesh, tree, lambda shape, size: _longest(shape[:1], size))
+
+
+@wrong("shard_state", cause="Only the last axis is ever split. Choose among all the axes.")
+def last_axis_only(mesh, tree):
+    return _split(mesh, tree, lambda s, size: len(s) - 1 if s and s[-1] % size == 0 else None)
+
+
+@wrong(
+    "shard_state",
+    cause="A leaf with three axes is split as if it had two. Choose among all its axes, and use "
+    "the axis's own number, not its place in a list of those that divide.",
+)
+def place_in_the_filtered_list(mesh, tree):
+    def choose(shape, size):
+        lengths = [n for n in shape if n % size == 0]
+        return int(np.argmax(lengths)) if lengths else None
+
+    return _split(mesh, tree, choose)
+
+
+@wrong("shard_state", cause="A leaf with more than two axes is not split. Any rank may be.")
+def up_to_matrices(mesh, tree):
+    return _split(mesh, tree, lambda s, size: _longest(s, size) if len(s) <= 2 else None)
+
+
+@wrong("shard_state", cause="A vector is not split, though its length divides. Any rank may be.")
+def copies_the_vectors(mesh, tree):
+    return _split(mesh, tree, lambda s, size: _longest(s, size) if len(s) >= 2 else None)
+
+
+@wrong(
+    "shard_state",
+    cause="The division is the wrong way round. The length of the axis must be a multiple of the "
+    'size of "data".',
+)
+def length_divides_the_size(mesh, tree):
+    return _split(mesh, tree, lambda s, size: _longest([1 if size % n else n for n in s], size))
+
+
+@wrong(
+    "shard_state",
+    cause="A leaf with no axis that divides leaves nothing to choose from. Replicate it, with "
+    "`P()`.",
+)
+def no_default(mesh, tree):
+    return _split(mesh, tree, lambda s, size: max(_fitting(s, size), key=s.__getitem__))
+
+
+@wrong(
+    "shard_state",
+    cause="`argmax` got no axis to choose from. Replicate a scalar, and any leaf with no axis "
+    "that divides, with `P()`.",
+)
+def argmax_of_nothing(mesh, tree):
+    def choose(shape, size):
+        lengths = [0 if n % size else n for n in shape]
+        axis = int(np.argmax(lengths))
+        return axis if lengths[axis] else None
+
+    return _split(mesh, tree, choose)
+
+
+SAYS_WHERE = "This says where the leaves belong. Put them there with `jax.device_put`."
+
+
+@wrong("shard_state", cause=SAYS_WHERE)
+def returns_shardings(mesh, tree):
+    return jax.tree.map(lambda leaf: leaf.sharding, _split(mesh, tree))
+
+
+@wrong("shard_state", cause=SAYS_WHERE)
+def returns_specs(mesh, tree):
+    return jax.tree.map(lambda leaf: leaf.sharding.spec, _split(mesh, tree))
+
+
+@wrong("shard_state", cause="An integer leaf became a float. Place each leaf as it is.")
+def casts_to_float(mesh, tree):
+    return _split(mesh, jax.tree.map(lambda leaf: np.asarray(leaf, "float32"), tree))
 
 
 # layer_gradient
@@ -484,6 +843,100 @@ def counts_all_devices(mesh, inputs, errors):
 @wrong("layer_gradient", cause=FIXED_SIZE)
 def counts_four_blocks(mesh, inputs, errors):
     return _block_product(mesh, inputs, errors, lambda total, n: psum(total, "data") / (4 * n))
+
+
+@right("layer_gradient")
+def by_outer_products(mesh, inputs, errors):
+    return jax.vmap(jnp.outer)(inputs, errors).mean(axis=0)
+
+
+@wrong(
+    "layer_gradient",
+    cause="The sum was divided by the number of columns of `inputs`. The rows are axis 0.",
+)
+def divides_by_input_columns(mesh, inputs, errors):
+    return _product(inputs, errors) / inputs.shape[1]
+
+
+@wrong(
+    "layer_gradient",
+    cause="The sum was divided by the number of columns of `errors`. The rows are axis 0.",
+)
+def divides_by_error_columns(mesh, inputs, errors):
+    return _product(inputs, errors) / errors.shape[1]
+
+
+ALL_ENTRIES = "The sum was divided by the number of an argument's entries. Divide by its rows."
+
+
+@wrong("layer_gradient", cause=ALL_ENTRIES)
+def divides_by_input_size(mesh, inputs, errors):
+    return _product(inputs, errors) / inputs.size
+
+
+@wrong("layer_gradient", cause=ALL_ENTRIES)
+def divides_by_error_size(mesh, inputs, errors):
+    return _product(inputs, errors) / errors.size
+
+
+@wrong("layer_gradient", cause="The sum was divided by `n - 1`. A mean divides by `n`.")
+def divides_by_one_less(mesh, inputs, errors):
+    return _product(inputs, errors) / (len(inputs) - 1)
+
+
+@wrong(
+    "layer_gradient",
+    cause="The sum was divided by the number of all devices, not by the number of rows.",
+)
+def divides_by_the_mesh(mesh, inputs, errors):
+    return _product(inputs, errors) / mesh.size
+
+
+@wrong(
+    "layer_gradient",
+    cause="This is the product of the columns' means. Multiply within each row first, and then "
+    "take the mean.",
+)
+def product_of_means(mesh, inputs, errors):
+    return inputs.mean(axis=0)[:, None] * errors.mean(axis=0)
+
+
+MIXES_COLUMNS = (
+    'The blocks were combined along "model" too, which mixes different columns. Only the '
+    'devices along "data" hold parts of one sum.'
+)
+
+
+@wrong("layer_gradient", cause=MIXES_COLUMNS)
+def averages_over_both_axes(mesh, inputs, errors):
+    return _block_product(mesh, inputs, errors, lambda t, n: pmean(t / n, ("data", "model")))
+
+
+@wrong("layer_gradient", cause=MIXES_COLUMNS)
+def sums_over_both_axes(mesh, inputs, errors):
+    total = _block_product(mesh, inputs, errors, lambda t, n: psum(t, ("data", "model")))
+    return total / len(inputs)
+
+
+FIRST_ROWS_ONLY = (
+    "Only the first device's rows count. The partial sums were never combined, and "
+    "`check_vma=False` hides that."
+)
+
+
+def _uncombined(mesh, inputs, errors):
+    product = _mapped(mesh, lambda a, b: a.T @ b, (ROWS, BLOCKS), P(None, "model"), check_vma=False)
+    return product(inputs, errors)
+
+
+@wrong("layer_gradient", cause=FIRST_ROWS_ONLY)
+def first_partial_sum(mesh, inputs, errors):
+    return _uncombined(mesh, inputs, errors) / len(inputs)
+
+
+@wrong("layer_gradient", cause=FIRST_ROWS_ONLY)
+def first_partial_mean(mesh, inputs, errors):
+    return _uncombined(mesh, inputs, errors) / (len(inputs) // mesh.shape["data"])
 
 
 # synced_batch_norm
@@ -732,9 +1185,195 @@ def floors_the_variance(mesh, x, mask):
     return _norm(mesh, x, mask, root=lambda v: jnp.sqrt(jnp.maximum(v, 1e-5)))
 
 
-@wrong("synced_batch_norm", cause="The number that is added to the variance is smaller than 1e-5.")
+SMALLER_EPSILON = "The number that is added to the variance is smaller than 1e-5."
+LARGER_EPSILON = "The number that is added to the variance is larger than 1e-5."
+
+
+@wrong("synced_batch_norm", cause=SMALLER_EPSILON)
 def smaller_epsilon(mesh, x, mask):
     return _norm(mesh, x, mask, root=lambda v: jnp.sqrt(v + 1e-6))
+
+
+@wrong("synced_batch_norm", cause=SMALLER_EPSILON)
+def epsilon_of_1e_8(mesh, x, mask):
+    return _norm(mesh, x, mask, root=lambda v: jnp.sqrt(v + 1e-8))
+
+
+@wrong("synced_batch_norm", cause=LARGER_EPSILON)
+def epsilon_of_1e_4(mesh, x, mask):
+    return _norm(mesh, x, mask, root=lambda v: jnp.sqrt(v + 1e-4))
+
+
+def _on_rows(mesh, x, mask, on_device):
+    return _mapped(mesh, lambda block, real: on_device(block, real[:, None]), ROWS, ROWS)(x, mask)
+
+
+def _total(values):
+    return psum(values.sum(axis=0), "data")
+
+
+@right("synced_batch_norm")
+def merges_the_variances(mesh, x, mask):
+    def on_device(block, real):
+        own = _mean_here(block, real)
+        mean = _mean_of_all(own, real)
+        variance = _mean_of_all(_mean_here((block - own) ** 2, real) + (own - mean) ** 2, real)
+        return jnp.where(real, (block - mean) / jnp.sqrt(variance + 1e-5), 0)
+
+    return _on_rows(mesh, x, mask, on_device)
+
+
+@wrong(
+    "synced_batch_norm",
+    cause="The padding was set to 0 first, but 0 minus the mean is not 0, so it adds to the "
+    "variance. Mask the distances, after you subtract the mean.",
+)
+def zeroed_padding_in_the_variance(mesh, x, mask):
+    def on_device(block, real):
+        centred = block * real - _mean_of_all(block, real)
+        return real * centred / jnp.sqrt(_total(centred**2) / _total(real) + 1e-5)
+
+    return _on_rows(mesh, x, mask, on_device)
+
+
+@wrong(
+    "synced_batch_norm",
+    cause="The padding was set to 0 before the mean was subtracted, so it does not come out as "
+    "zeros. Mask the result.",
+)
+def zeroes_the_padding_too_early(mesh, x, mask):
+    return _norm(mesh, x * mask[:, None], mask, zero=False)
+
+
+PADDING_IN_THE_SUMS = (
+    "The count leaves out the padding, but a sum does not. The padding need not be zeros, so mask "
+    "every sum."
+)
+
+
+def _unmasked_mean(values, real):
+    return _total(values) / _total(real)
+
+
+@wrong("synced_batch_norm", cause=PADDING_IN_THE_SUMS)
+def padding_in_both_sums(mesh, x, mask):
+    return _norm(mesh, x, mask, _unmasked_mean)
+
+
+@wrong("synced_batch_norm", cause=PADDING_IN_THE_SUMS)
+def padding_in_the_mean(mesh, x, mask):
+    return _norm(mesh, x, mask, _unmasked_mean, _mean_of_all)
+
+
+def _by_moments(mesh, x, mask, first, second):
+    def on_device(block, real):
+        mean = first(block, real)
+        return real * (block - mean) / jnp.sqrt(second(block**2, real) - mean**2 + 1e-5)
+
+    return _on_rows(mesh, x, mask, on_device)
+
+
+@wrong("synced_batch_norm", cause=PADDING_IN_THE_SUMS)
+def padding_in_the_squares(mesh, x, mask):
+    return _by_moments(mesh, x, mask, _mean_of_all, _unmasked_mean)
+
+
+@wrong("synced_batch_norm", cause=PADDING_IN_THE_SUMS)
+def padding_in_both_moments(mesh, x, mask):
+    return _by_moments(mesh, x, mask, _unmasked_mean, _unmasked_mean)
+
+
+def _over_all_rows(values, real):
+    return _mean_with_padding(values * real, real)
+
+
+ALL_ROWS_COUNTED = "A sum is divided by the number of all rows. Divide by the number of real ones."
+
+
+@wrong("synced_batch_norm", cause=ALL_ROWS_COUNTED)
+def variance_over_all_rows(mesh, x, mask):
+    return _norm(mesh, x, mask, spread=_over_all_rows)
+
+
+@wrong("synced_batch_norm", cause=ALL_ROWS_COUNTED)
+def moments_over_all_rows(mesh, x, mask):
+    return _by_moments(mesh, x, mask, _over_all_rows, _over_all_rows)
+
+
+@wrong(
+    "synced_batch_norm",
+    cause="The mean is right, but the variance averages the devices' results, though they hold "
+    "different numbers of real rows. Add up its sums too, and divide once.",
+)
+def variance_as_a_mean_of_means(mesh, x, mask):
+    return _norm(mesh, x, mask, spread=_mean_of_means)
+
+
+@wrong(
+    "synced_batch_norm",
+    cause="Each device subtracts the mean of its own rows. The mean must cover all devices too.",
+)
+def local_mean(mesh, x, mask):
+    return _norm(mesh, x, mask, _mean_here, _mean_of_all)
+
+
+@wrong(
+    "synced_batch_norm",
+    cause="The sum of squared distances covers one device, but the count all. Add up that sum "
+    "over the devices too.",
+)
+def local_squares(mesh, x, mask):
+    return _norm(mesh, x, mask, spread=lambda v, real: (v * real).sum(0) / _total(real))
+
+
+@wrong(
+    "synced_batch_norm",
+    cause='The statistics are too small by the size of "data": a mean over the devices was '
+    "divided by the count of all rows. Use `psum` for the sums and the count alike.",
+)
+def averaged_sums(mesh, x, mask):
+    return _norm(mesh, x, mask, lambda v, real: _mean_of_all(v, real) / mesh.shape["data"])
+
+
+@wrong(
+    "synced_batch_norm",
+    cause='Each row is counted more than once: for each column, or for each device along "model". '
+    'Add up the vector `mask`, over "data" only.',
+)
+def counts_entries_as_rows(mesh, x, mask):
+    return _norm(mesh, x, mask, lambda v, real: _mean_of_all(v, real) / x.shape[1])
+
+
+@wrong(
+    "synced_batch_norm",
+    cause="The squared distances are added up, but never divided by the number of real rows.",
+)
+def summed_squares(mesh, x, mask):
+    return _norm(mesh, x, mask, spread=lambda v, real: _total(v * real))
+
+
+@wrong(
+    "synced_batch_norm",
+    cause="The mask was broadcast along the columns. `mask[:, None]` gives it a row for each row.",
+)
+def mask_along_the_columns(mesh, x, mask):
+    def on_device(block, real):
+        centred = block - _mean_of_all(block, real)
+        return real * centred / jnp.sqrt(_mean_of_all(centred**2, real) + 1e-5)
+
+    return _mapped(mesh, on_device, ROWS, ROWS)(x, mask)
+
+
+@wrong(
+    "synced_batch_norm",
+    cause="The mean is never subtracted from the result. Centre the rows before you divide.",
+)
+def scales_only(mesh, x, mask):
+    def on_device(block, real):
+        variance = _mean_of_all((block - _mean_of_all(block, real)) ** 2, real)
+        return real * block / jnp.sqrt(variance + 1e-5)
+
+    return _on_rows(mesh, x, mask, on_device)
 
 
 # parallel_gradient
@@ -860,6 +1499,86 @@ def closes_over_params(mesh, loss, params, batch):
     )(batch)
 
 
+@right("parallel_gradient")
+def a_loss_for_each_device(mesh, loss, params, batch):
+    losses = _mapped(mesh, lambda p, rows: loss(p, rows)[None], (P(), ROWS), ROWS)
+    return jax.value_and_grad(lambda p: losses(p, batch).mean())(params)
+
+
+@wrong(
+    "parallel_gradient",
+    cause="The loss is right, but the gradient is that of the first device's rows alone. With "
+    "`check_vma=False`, JAX does not combine the gradients for you.",
+)
+def combines_the_loss_only(mesh, loss, params, batch):
+    return _per_device(
+        mesh, loss, params, batch, lambda v, g: (pmean(v, "data"), g), check_vma=False
+    )
+
+
+@wrong(
+    "parallel_gradient",
+    cause="The gradient is right, but the loss is that of the first device's rows alone. Average "
+    "it over the devices too.",
+)
+def combines_the_gradient_only(mesh, loss, params, batch):
+    return _per_device(
+        mesh, loss, params, batch, lambda v, g: (v, pmean(g, "data")), check_vma=False
+    )
+
+
+def _summed_over(mesh, loss, params, batch, count):
+    return _per_device(
+        mesh, lambda p, rows: psum(loss(p, rows), "data") / count, params, batch, lambda *pair: pair
+    )
+
+
+@wrong(
+    "parallel_gradient",
+    cause="The summed loss was divided by the number of all devices. Only those along "
+    '"data" hold different rows.',
+)
+def loss_over_all_devices(mesh, loss, params, batch):
+    return _summed_over(mesh, loss, params, batch, mesh.size)
+
+
+@wrong(
+    "parallel_gradient",
+    cause="The devices' losses were added up and divided by the number of rows. Each is a mean "
+    'already, so divide by the size of "data".',
+)
+def loss_over_all_rows(mesh, loss, params, batch):
+    return _summed_over(mesh, loss, params, batch, len(jax.tree.leaves(batch)[0]))
+
+
+@wrong(
+    "parallel_gradient",
+    cause='The loss was divided by the size of "data" once too often. `pmean` divides already.',
+)
+def averages_the_loss_twice(mesh, loss, params, batch):
+    return _summed_over(mesh, loss, params, batch, mesh.shape["data"] ** 2)
+
+
+@wrong("parallel_gradient", cause=FIXED_SIZE)
+def loss_over_four(mesh, loss, params, batch):
+    return _summed_over(mesh, loss, params, batch, 4)
+
+
+@wrong(
+    "parallel_gradient",
+    cause='The summed gradient was divided by the number of rows. Divide by the size of "data": '
+    "each device's loss is a mean already.",
+)
+def gradient_over_all_rows(mesh, loss, params, batch):
+    n = len(jax.tree.leaves(batch)[0])
+    return _per_device(mesh, loss, params, batch, lambda v, g: (pmean(v, "data"), _over(g, n)))
+
+
+@wrong("parallel_gradient", cause="This is the gradient alone. Return the loss too, before it.")
+def gradient_alone(mesh, loss, params, batch):
+    return _summed_over(mesh, loss, params, batch, mesh.shape["data"])[1]
+
+
 # augment_blocks
 
 
@@ -888,17 +1607,17 @@ def one_key(mesh, augment, key, x):
     return _keyed(mesh, augment, key, x, lambda k, i, j: k)
 
 
-@wrong("augment_blocks", says="Devices 0 and 1 drew the same")
+@wrong("augment_blocks", says='along "model" drew the same')
 def data_index_only(mesh, augment, key, x):
     return _keyed(mesh, augment, key, x, lambda k, i, j: jax.random.fold_in(k, i))
 
 
-@wrong("augment_blocks", says="Devices 1 and 2 drew the same")
+@wrong("augment_blocks", says="two places share one")
 def adds_the_indices(mesh, augment, key, x):
     return _keyed(mesh, augment, key, x, lambda k, i, j: jax.random.fold_in(k, i + j))
 
 
-@wrong("augment_blocks", says="drew from the same key")
+@wrong("augment_blocks", says="two places share one")
 def numbers_for_one_mesh(mesh, augment, key, x):
     return _keyed(mesh, augment, key, x, lambda k, i, j: jax.random.fold_in(k, 2 * i + j))
 
@@ -921,6 +1640,81 @@ def salted(mesh, augment, key, x):
 )
 def whole_matrix(mesh, augment, key, x):
     return jax.reshard(augment(key, jax.reshard(x, P())), BLOCKS)
+
+
+@right("augment_blocks")
+def picks_from_a_split(mesh, augment, key, x):
+    return _keyed(
+        mesh, augment, key, x, lambda k, i, j: jax.random.split(k, mesh.devices.shape)[i, j]
+    )
+
+
+@right("augment_blocks")
+def a_row_of_keys(mesh, augment, key, x):
+    spec = P(("data", "model"))
+    keys = jax.reshard(jax.random.split(key, mesh.size), spec)
+    return _mapped(mesh, lambda k, block: augment(k[0], block), (spec, BLOCKS), BLOCKS)(keys, x)
+
+
+@wrong("augment_blocks", says='along "data" drew the same')
+def model_index_only(mesh, augment, key, x):
+    return _keyed(mesh, augment, key, x, lambda k, i, j: jax.random.fold_in(k, j))
+
+
+@wrong("augment_blocks", says="keys from two keys overlap")
+def adds_to_the_seed(mesh, augment, key, x):
+    def own(key, i, j):
+        return jax.random.wrap_key_data(jax.random.key_data(key).at[1].add(jnp.uint32(8 * i + j)))
+
+    return _keyed(mesh, augment, key, x, own)
+
+
+@wrong("augment_blocks", says="keys from two keys overlap")
+def adds_to_both_numbers(mesh, augment, key, x):
+    def own(key, i, j):
+        return jax.random.wrap_key_data(jax.random.key_data(key) + jnp.uint32(8 * i + j))
+
+    return _keyed(mesh, augment, key, x, own)
+
+
+@wrong("augment_blocks", says="return the block that it returns")
+def drops_the_result(mesh, augment, key, x):
+    return _keyed(mesh, lambda k, block: [augment(k, block), block][1], key, x, lambda k, i, j: k)
+
+
+@wrong("augment_blocks", says="need to exchange nothing")
+def gathers_the_places(mesh, augment, key, x):
+    def own(key, i, j):
+        return jax.random.fold_in(key, jax.lax.all_gather(8 * i + j, "model")[j])
+
+    return _keyed(mesh, augment, key, x, own)
+
+
+def _own_keys(mesh, augment, key, x):
+    return _keyed(mesh, augment, key, x, lambda k, i, j: jax.random.fold_in(k, 8 * i + j))
+
+
+@wrong(
+    "augment_blocks",
+    cause="The block was added to what `augment` returned. That is the changed block already.",
+)
+def adds_the_block(mesh, augment, key, x):
+    return x + _own_keys(mesh, augment, key, x)
+
+
+@wrong("augment_blocks", cause="`augment` was applied twice. Apply it once to each block.")
+def augments_twice(mesh, augment, key, x):
+    return _own_keys(mesh, lambda k, block: augment(k, augment(k, block)), key, x)
+
+
+@wrong(
+    "augment_blocks",
+    cause="`augment` got an array of keys. Inside `shard_map` a block keeps its axes, so take "
+    "the one key out of it.",
+)
+def block_of_keys(mesh, augment, key, x):
+    keys = jax.reshard(jax.random.split(key, mesh.devices.shape), BLOCKS)
+    return _mapped(mesh, augment, BLOCKS, BLOCKS)(keys, x)
 
 
 # split_mlp
@@ -1070,6 +1864,61 @@ def keeps_the_last_bias(mesh, params):
     )
 
 
+def _parts(mesh, params, combine, activation=jax.nn.relu, **options):
+    def on_device(p, x):
+        return combine(activation(x @ p["up"] + p["up_bias"]) @ p["down"], p["down_bias"])
+
+    forward = _mapped(mesh, on_device, (HIDDEN_CUT, ROWS), ROWS, **options)
+    return jax.device_put(params, HIDDEN_CUT), forward
+
+
+@wrong("split_mlp", cause="The result goes through a `relu` too. Only the hidden units do.")
+def relu_on_the_result(mesh, params):
+    return _parts(mesh, params, lambda part, bias: jax.nn.relu(psum(part, "model") + bias))
+
+
+@wrong("split_mlp", cause="The hidden units go through `gelu`. The formula has `relu`.")
+def uses_gelu(mesh, params):
+    return _parts(mesh, params, lambda part, bias: psum(part, "model") + bias, jax.nn.gelu)
+
+
+@wrong(
+    "split_mlp",
+    cause="Only the first device's hidden units count. The partial products were never added up, "
+    "and `check_vma=False` hides that.",
+)
+def never_adds_the_parts(mesh, params):
+    return _parts(mesh, params, lambda part, bias: part + bias, check_vma=False)
+
+
+@wrong(
+    "split_mlp",
+    cause='The products were added up along "data" too, which mixes different rows. Only the '
+    'devices along "model" hold parts of one sum.',
+)
+def sums_the_rows_too(mesh, params):
+    return _parts(mesh, params, lambda part, bias: psum(part, ("data", "model")) + bias)
+
+
+@wrong(
+    "split_mlp",
+    cause='Only a share of "down_bias" is added. After the sum over the devices, add all of it.',
+)
+def shares_the_bias_too_late(mesh, params):
+    return _parts(mesh, params, lambda part, bias: psum(part, "model") + bias / mesh.shape["model"])
+
+
+@wrong(
+    "split_mlp",
+    cause="`forward` takes `up_bias` from the arrays that `split_mlp` had. Use only those that "
+    "it is given.",
+)
+def keeps_the_first_bias(mesh, params):
+    return jax.device_put(params, HIDDEN_CUT), lambda p, x: _whole(
+        p | {"up_bias": params["up_bias"]}, x
+    )
+
+
 # row_changes
 
 
@@ -1205,3 +2054,117 @@ def rolls_the_entries(mesh, x):
         return block - jnp.roll(block, 1).at[0].set(border)
 
     return _mapped(mesh, on_device, ROWS, ROWS)(x)
+
+
+def _with_border(mesh, x, change):
+    pairs = _onwards(mesh.shape["data"])
+    return _mapped(mesh, lambda b: change(b, ppermute(b[-1:], "data", pairs)), ROWS, ROWS)(x)
+
+
+@right("row_changes")
+def by_a_matrix(mesh, x):
+    def change(block, border):
+        n = len(block)
+        return (jnp.eye(n, n + 1, 1) - jnp.eye(n, n + 1)) @ jnp.vstack([border, block])
+
+    return _with_border(mesh, x, change)
+
+
+@wrong(
+    "row_changes",
+    cause="Only the first row of each block had a row subtracted. Every row needs the one before "
+    "it.",
+)
+def first_rows_only(mesh, x):
+    return _with_border(mesh, x, lambda block, border: block.at[:1].add(-border))
+
+
+@wrong(
+    "row_changes",
+    cause="The row from the previous device was put at the end of the block. It comes before the "
+    "block's first row.",
+)
+def border_at_the_end(mesh, x):
+    return _with_border(mesh, x, lambda b, border: b - jnp.concatenate([b[:-1], border]))
+
+
+@wrong(
+    "row_changes",
+    cause="Within a block, the rows are not shifted, so each is subtracted from itself. The rows "
+    "before `block[1:]` are `block[:-1]`.",
+)
+def rows_minus_themselves(mesh, x):
+    return _with_border(mesh, x, lambda b, border: b - jnp.concatenate([border, b[1:]]))
+
+
+@wrong(
+    "row_changes",
+    cause="Within a block, the rows are shifted the wrong way. Each needs the row before it.",
+)
+def rolls_backwards(mesh, x):
+    return _with_border(mesh, x, lambda b, border: b - jnp.roll(b, -1, axis=0).at[:1].set(border))
+
+
+@wrong(
+    "row_changes",
+    cause="The first row of each block had that block's own last row subtracted. The row before "
+    "it lies on the previous device.",
+)
+def wraps_within_a_block(mesh, x):
+    return _changes(mesh, x, lambda block, send: block[-1:])
+
+
+@wrong(
+    "row_changes",
+    cause="Each block has lost its first row: `diff` gives one row less than it gets. Put the "
+    "previous device's last row in front first.",
+)
+def differences_alone(mesh, x):
+    return _with_border(mesh, x, lambda block, border: jnp.diff(block, axis=0))
+
+
+@wrong(
+    "row_changes",
+    cause='The later devices receive nothing. Make a pair for every two neighbours along "data", '
+    'from the size of "data".',
+)
+def pairs_for_model(mesh, x):
+    return _changes(mesh, x, pairs=lambda n: _onwards(mesh.shape["model"]))
+
+
+@wrong(
+    "row_changes",
+    cause="The last device receives nothing. The list of pairs stops one too early.",
+)
+def one_pair_short(mesh, x):
+    return _changes(mesh, x, pairs=lambda n: _onwards(n - 1))
+
+
+PAIRS_TOO_FAR = (
+    'A pair names a device that the axis does not have. Count only the devices along "data": '
+    "the last of them sends nothing."
+)
+
+
+@wrong("row_changes", cause=PAIRS_TOO_FAR)
+def pairs_for_all_devices(mesh, x):
+    return _changes(mesh, x, pairs=lambda n: _onwards(mesh.size))
+
+
+@wrong("row_changes", cause=PAIRS_TOO_FAR)
+def one_pair_more(mesh, x):
+    return _changes(mesh, x, pairs=lambda n: _onwards(n + 1))
+
+
+@wrong(
+    "row_changes",
+    cause="The rows travel to the previous device, and round the ends. A pair is `(sender, "
+    "receiver)`, and device 0 receives nothing.",
+)
+def ring_backwards(mesh, x):
+    return _changes(mesh, x, pairs=lambda n: [(i, (i - 1) % n) for i in range(n)])
+
+
+@wrong("row_changes", cause="The row before is added. The old code subtracts it.")
+def adds_the_row_before(mesh, x):
+    return _with_border(mesh, x, lambda b, border: b + jnp.concatenate([border, b[:-1]]))

@@ -7,6 +7,7 @@ from functools import partial
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.lax import stop_gradient
 
 from jaxcourse.authoring.marks import right, wrong
@@ -234,6 +235,102 @@ def another_fixed_rate(loss_fn, params, batch, rate):
     return _reported(loss_fn, params, batch, 0.01)
 
 
+def _entries(tree):
+    return jnp.concatenate([leaf.ravel() for leaf in jax.tree.leaves(tree)])
+
+
+def _leaf_norms(tree):
+    return jnp.stack([_norm(leaf) for leaf in jax.tree.leaves(tree)])
+
+
+@wrong("step_with_metrics", cause='`"grad_norm"` adds up the absolute entries. Add up squares.')
+def sum_of_absolute_entries(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: abs(_entries(g)).sum())
+
+
+@wrong("step_with_metrics", cause='`"grad_norm"` is the largest entry. All the squares count.')
+def largest_slope(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: abs(_entries(g)).max())
+
+
+@wrong(
+    "step_with_metrics",
+    cause='`"grad_norm"` averages the leaves\' norms. Add up their squares, and take one root.',
+)
+def mean_of_norms(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: _leaf_norms(g).mean())
+
+
+@wrong(
+    "step_with_metrics",
+    cause="The norms of the leaves are added up under the root. Add up their squares.",
+)
+def root_of_the_norms(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: jnp.sqrt(_leaf_norms(g).sum()))
+
+
+@wrong("step_with_metrics", cause="The squares are averaged for the norm. Add them up.")
+def mean_of_all_squares(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, lambda g: jnp.sqrt((_entries(g) ** 2).mean()))
+
+
+@wrong(
+    "step_with_metrics",
+    cause='`"grad_norm"` holds a norm for each leaf. It is one number for the whole gradient.',
+)
+def norm_for_each_leaf(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate, partial(jax.tree.map, _norm))
+
+
+@wrong(
+    "step_with_metrics",
+    cause='`"grad_norm"` is the norm of the new parameters, not of the gradient.',
+)
+def norm_of_the_new_params(loss_fn, params, batch, rate):
+    new, metrics = _reported(loss_fn, params, batch, rate)
+    return new, metrics | {"grad_norm": _norm(new)}
+
+
+@wrong(
+    "step_with_metrics",
+    cause='`"loss"` is that of the new parameters. Use the one that came with the gradient.',
+)
+def loss_after_the_step(loss_fn, params, batch, rate):
+    new, metrics = _reported(loss_fn, params, batch, rate)
+    return new, metrics | {"loss": loss_fn(new, batch)[0]}
+
+
+@wrong("step_with_metrics", cause='The metrics lack the entry `"loss"`.')
+def drops_the_loss(loss_fn, params, batch, rate):
+    new, metrics = _reported(loss_fn, params, batch, rate)
+    return new, {name: value for name, value in metrics.items() if name != "loss"}
+
+
+@wrong(
+    "step_with_metrics",
+    cause="The metrics are None. `dict.update` changes its dict, and returns nothing.",
+)
+def result_of_update(loss_fn, params, batch, rate):
+    new, metrics = _reported(loss_fn, params, batch, rate)
+    return new, {}.update(metrics)
+
+
+@wrong("step_with_metrics", cause="The two results are swapped. Return the parameters first.")
+def metrics_first(loss_fn, params, batch, rate):
+    return _reported(loss_fn, params, batch, rate)[::-1]
+
+
+@wrong(
+    "step_with_metrics",
+    cause="The parameters and the gradient have changed places in the update. `jax.tree.map` "
+    "passes the leaves in the order of its trees.",
+)
+def swaps_the_trees(loss_fn, params, batch, rate):
+    (loss, extras), grads = jax.value_and_grad(loss_fn, has_aux=True)(params, batch)
+    new = jax.tree.map(lambda p, g: p - rate * g, grads, params)
+    return new, extras | {"loss": loss, "grad_norm": _norm(grads)}
+
+
 def _td(
     params,
     value_fn,
@@ -422,6 +519,48 @@ def largest_next_value(params, value_fn, states, rewards, next_states, gamma):
     )
 
 
+@wrong("td_loss", cause="There is a squared difference for each state. Return their mean.")
+def no_mean(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, rewards, next_states, gamma, reduce=jnp.square)
+
+
+@wrong("td_loss", cause="This is the norm of the differences. Take the mean of their squares.")
+def norm_of_the_errors(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, rewards, next_states, gamma, reduce=_norm)
+
+
+@wrong(
+    "td_loss",
+    cause="Every value is compared with every reward: a column is broadcast against a row. Keep "
+    "all shapes `(n,)`.",
+)
+def rewards_as_a_column(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, rewards[:, None], next_states, gamma)
+
+
+@wrong("td_loss", cause="`gamma` multiplies the rewards. It belongs to the next values.")
+def discounts_the_wrong_term(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, gamma * rewards, next_states, 1.0)
+
+
+@wrong("td_loss", cause="The next values are multiplied by `1 - gamma`. Multiply by `gamma`.")
+def one_minus_gamma(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, rewards, next_states, 1 - gamma)
+
+
+@wrong("td_loss", cause="The rewards are subtracted in the targets. Add them.")
+def subtracts_the_rewards(params, value_fn, states, rewards, next_states, gamma):
+    return _td(params, value_fn, states, -rewards, next_states, gamma)
+
+
+@wrong(
+    "td_loss",
+    cause="The targets use `next_states` themselves. Put them through `value_fn` first.",
+)
+def next_states_as_values(params, value_fn, states, rewards, next_states, gamma):
+    return ((value_fn(params, states) - rewards - gamma * next_states) ** 2).mean()
+
+
 def _through(smooth, exact):
     return smooth + stop_gradient(exact - smooth)
 
@@ -553,7 +692,7 @@ def rounds_up(x, step, limit):
 
 
 INT8_STEPS = (
-    "The number of steps is held in a small integer type, and does not fit. Keep it a float."
+    "The number of steps is held in an integer type, and does not fit in it. Keep it a float."
 )
 
 
@@ -606,6 +745,120 @@ def clips_the_top_only(x, step, limit):
 @wrong("quantize", cause="The slope is cut off at 1, and not at `limit`.")
 def slope_up_to_one(x, step, limit):
     return stop_gradient(_grid(x, step, limit)) + (abs(x) < 1) * (x - stop_gradient(x))
+
+
+def _with_slope(x, value, slope):
+    return stop_gradient(value) + stop_gradient(slope) * (x - stop_gradient(x))
+
+
+@right("quantize")
+def by_rounding_first(x, step, limit):
+    return _with_slope(x, jnp.clip(step * jnp.floor(x / step + 0.5), -limit, limit), abs(x) < limit)
+
+
+@wrong("quantize", cause=INT8_STEPS)
+def int32_steps(x, step, limit):
+    return _through(
+        jnp.clip(x, -limit, limit), _grid(x, step, limit, lambda v: jnp.int32(v.round()))
+    )
+
+
+@wrong(
+    "quantize",
+    cause="The slope inside the limits is `1 / step`, not 1. The gradient must see the "
+    "multiplication by `step` as well as the division, or neither.",
+)
+def slope_is_one_over_step(x, step, limit):
+    return _through(jnp.clip(x, -limit, limit) / step, _grid(x, step, limit))
+
+
+@wrong(
+    "quantize",
+    cause="The slope at exactly 0 is 0, as that of `sign(x) * abs(x)` is. It must be 1 there too.",
+)
+def by_sign_and_size(x, step, limit):
+    return _through(jnp.sign(x) * jnp.minimum(abs(x), limit), _grid(x, step, limit))
+
+
+@wrong(
+    "quantize",
+    cause="An entry just outside the limits still has a slope, since it rounds to the limit. The "
+    "slope depends on `x`, not on the rounded value.",
+)
+def masks_by_the_rounded_value(x, step, limit):
+    return _with_slope(x, _grid(x, step, limit), abs(_grid(x, step, jnp.inf)) <= limit)
+
+
+@wrong("quantize", cause="The slopes are the wrong way round: 1 inside the limits, and 0 outside.")
+def slope_outside_only(x, step, limit):
+    return _with_slope(x, _grid(x, step, limit), abs(x) > limit)
+
+
+@wrong("quantize", cause="The slope inside the limits is -1. Check the signs of the correction.")
+def negative_slope(x, step, limit):
+    return _with_slope(x, _grid(x, step, limit), -1.0 * (abs(x) < limit))
+
+
+@wrong(
+    "quantize",
+    cause="The arriving gradient is itself clipped to the limits. Pass it on unchanged where `x` "
+    "is inside them, and drop it elsewhere.",
+)
+def clips_the_gradient(x, step, limit):
+    f = jax.custom_vjp(lambda x, step, limit: _grid(x, step, limit))
+    f.defvjp(lambda *args: (_grid(*args), args[2]), lambda m, g: (jnp.clip(g, -m, m), None, None))
+    return f(x, step, limit)
+
+
+@wrong(
+    "quantize",
+    cause="The correction has the wrong sign, so entries move away from the nearest multiple. It "
+    "is the rounded value minus the unrounded one.",
+)
+def reverses_the_correction(x, step, limit):
+    clipped = jnp.clip(x, -limit, limit)
+    return clipped + stop_gradient(clipped - _grid(x, step, limit))
+
+
+@wrong(
+    "quantize",
+    cause="The rounded value is added to the unrounded one. Add only the difference between them.",
+)
+def adds_both_values(x, step, limit):
+    return jnp.clip(x, -limit, limit) + stop_gradient(_grid(x, step, limit))
+
+
+@wrong("quantize", cause="Entries beyond the limits become 0. They become the nearer limit.")
+def masks_the_value(x, step, limit):
+    return _through(x, _grid(x, step, jnp.inf)) * (abs(x) < limit)
+
+
+@wrong("quantize", cause="Negative entries become 0. The range starts at `-limit`.")
+def clips_at_zero(x, step, limit):
+    return _through(jnp.clip(x, 0, limit), _grid(jnp.maximum(x, 0), step, limit))
+
+
+@wrong(
+    "quantize",
+    cause="The range is too narrow or too wide by the factor `step`. `limit` bounds the value "
+    "itself, not the number of steps.",
+)
+def limits_the_steps(x, step, limit):
+    return _through(jnp.clip(x, -limit * step, limit * step), _grid(x, step, limit * step))
+
+
+@wrong("quantize", cause="The top of the range is one step short. It is `limit` itself.")
+def one_step_short(x, step, limit):
+    return _through(jnp.clip(x, -limit, limit), jnp.minimum(_grid(x, step, limit), limit - step))
+
+
+@wrong(
+    "quantize",
+    cause="The entries are rounded to multiples of `1 / step`. Divide by `step` before rounding, "
+    "and multiply after.",
+)
+def inverts_the_step(x, step, limit):
+    return _through(jnp.clip(x, -limit, limit), _grid(x, 1 / step, limit))
 
 
 def _with_rule(x, max_norm, rule, forward=lambda x, limit: x, pack=lambda g: (g, None)):
@@ -865,6 +1118,67 @@ def drops_large_ones(x, max_norm):
     return _with_rule(x, max_norm, lambda g, x, limit: g * (_norm(g) <= limit))
 
 
+@wrong("clip_cotangent", says="A tiny cotangent comes out too small")
+def divisor_plus_1e_12(x, max_norm):
+    return _with_rule(x, max_norm, lambda g, x, m: g * jnp.minimum(1, m / (_norm(g) + 1e-12)))
+
+
+@wrong("clip_cotangent", says="not scaled down to a tiny `max_norm`")
+def leaves_tiny_norms_alone(x, max_norm):
+    return _with_rule(x, max_norm, lambda g, x, m: jnp.where(_norm(g) < 1e-8, g, _shrunk(g, x, m)))
+
+
+@wrong("clip_cotangent", says="reads a traced value from outside itself")
+def closes_over_the_limit(x, max_norm):
+    f = jax.custom_vjp(lambda x: x)
+    f.defvjp(lambda x: (x, None), lambda _, g: (_shrunk(g, None, max_norm),))
+    return f(x)
+
+
+@wrong(
+    "clip_cotangent",
+    cause="The cotangent is divided by `max_norm` or its norm, and never multiplied by `max_norm`. "
+    "A small one must come through unchanged.",
+)
+def divides_only(x, max_norm):
+    return _with_rule(x, max_norm, lambda g, x, limit: g / jnp.maximum(_norm(g), limit))
+
+
+@wrong(
+    "clip_cotangent",
+    cause="The factor is upside down, so a large cotangent grows. Multiply by `max_norm`, and "
+    "divide by the norm.",
+)
+def inverts_the_factor(x, max_norm):
+    return _with_rule(x, max_norm, lambda g, x, limit: g * jnp.maximum(1, _norm(g) / limit))
+
+
+@wrong(
+    "clip_cotangent",
+    cause="The factor is upside down, so a small cotangent shrinks and a large one does not. "
+    "Multiply by `max_norm`, and divide by the norm.",
+)
+def inverts_the_capped_factor(x, max_norm):
+    return _with_rule(x, max_norm, lambda g, x, limit: g * jnp.minimum(1, _norm(g) / limit))
+
+
+@wrong(
+    "clip_cotangent",
+    cause="The factor is the square of the right one. Take the root of the ratio of the squares.",
+)
+def squares_the_factor(x, max_norm):
+    return _with_rule(x, max_norm, lambda g, x, m: g * jnp.minimum(1, m**2 / (g**2).sum()))
+
+
+@wrong(
+    "clip_cotangent",
+    cause="The backward rule returns `x`, clipped. It gets the residuals first and the cotangent "
+    "second, and must pass on the cotangent.",
+)
+def passes_on_x(x, max_norm):
+    return _with_rule(x, max_norm, lambda g, x, limit: _shrunk(x, x, limit))
+
+
 def _masked_total(losses, mask):
     return (losses * mask).sum()
 
@@ -1077,6 +1391,118 @@ def inverts_the_masks(losses_fn, params, batches, masks):
     return _accumulated(losses_fn, params, batches, ~masks, (~masks).sum())
 
 
+@right("accumulate_gradients")
+def by_a_running_mean(losses_fn, params, batches, masks):
+    def step(carry, piece):
+        means, seen = carry
+        count = piece[1].sum()
+        sums = jax.value_and_grad(lambda p: _masked_total(losses_fn(p, piece[0]), piece[1]))(params)
+        total = jnp.maximum(seen + count, 1)
+        return (jax.tree.map(lambda m, s: (seen * m + s) / total, means, sums), seen + count), None
+
+    start = (0.0, jax.tree.map(jnp.zeros_like, params)), 0
+    return jax.lax.scan(step, start, (batches, masks))[0][0]
+
+
+def _apart(arguments, loss=None, gradient=None):
+    """The right answer, but with other arguments of `_accumulated` for one of its results."""
+    sound = (arguments[3], arguments[3].sum())
+    return (
+        _accumulated(*arguments[:3], *(loss or sound))[0],
+        _accumulated(*arguments[:3], *(gradient or sound))[1],
+    )
+
+
+GRADIENT_OF_MEANS = (
+    "The loss is right, but the gradient comes from each piece's mean. Differentiate each piece's "
+    "sum, and divide once by the number of real examples."
+)
+
+
+@wrong("accumulate_gradients", cause=GRADIENT_OF_MEANS)
+def averages_the_gradients(losses_fn, params, batches, masks):
+    return _apart((losses_fn, params, batches, masks), gradient=(masks, len(masks), _piece_mean))
+
+
+@wrong("accumulate_gradients", cause=GRADIENT_OF_MEANS)
+def unweighted_gradients(losses_fn, params, batches, masks):
+    return _apart((losses_fn, params, batches, masks), gradient=(masks, masks.sum(), _piece_mean))
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="The loss leaves out the padding, but the gradient does not. Mask the losses inside the "
+    "function that you differentiate.",
+)
+def padding_in_the_gradient(losses_fn, params, batches, masks):
+    return _apart((losses_fn, params, batches, masks), gradient=(masks | True, masks.sum()))
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="The loss is right, but the gradient is divided by the number of pieces. Divide it by "
+    "the number of real examples too.",
+)
+def gradient_over_the_pieces(losses_fn, params, batches, masks):
+    return _apart((losses_fn, params, batches, masks), gradient=(masks, len(masks)))
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="The gradient is right, but the loss is the mean of the pieces' means. Add up its sums "
+    "too, and divide once.",
+)
+def loss_as_a_mean_of_means(losses_fn, params, batches, masks):
+    return _apart((losses_fn, params, batches, masks), loss=(masks, len(masks), _piece_mean))
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="Only the last piece's gradient counts. Add each gradient to the carry, as you do the "
+    "loss.",
+)
+def last_gradient_only(losses_fn, params, batches, masks):
+    return _apart(
+        (losses_fn, params, batches, masks), gradient=(masks.at[:-1].set(False), masks.sum())
+    )
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="The total is divided by the count of the last piece alone. Add up the counts of all.",
+)
+def last_count_only(losses_fn, params, batches, masks):
+    return _accumulated(losses_fn, params, batches, masks, masks[-1].sum())
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="Each piece's masked losses are averaged over its whole size, and then divided again. "
+    "Add up plain sums.",
+)
+def averages_over_the_size(losses_fn, params, batches, masks):
+    return _accumulated(losses_fn, params, batches, masks, masks.sum() * masks.shape[1])
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="The padding is set to zeros, but an example of zeros has a loss too. Mask the losses, "
+    "not the inputs.",
+)
+def masks_the_inputs(losses_fn, params, batches, masks):
+    zeroed = jax.tree.map(lambda x: (x.T * masks.T).T, batches)
+    return _accumulated(losses_fn, params, zeroed, masks | True, masks.sum())
+
+
+@wrong("accumulate_gradients", says="The carry of the scan changes its form")
+def starts_from_scalars(losses_fn, params, batches, masks):
+    def step(totals, piece):
+        new = jax.value_and_grad(lambda p: _masked_total(losses_fn(p, piece[0]), piece[1]))(params)
+        return jax.tree.map(lambda total, part: total + part / masks.sum(), totals, new), None
+
+    return jax.lax.scan(step, (0.0, jax.tree.map(lambda p: 0.0, params)), (batches, masks))[0]
+
+
 def _half(tree):
     return jax.tree.map(lambda x: x.astype(jnp.bfloat16), tree)
 
@@ -1257,6 +1683,51 @@ def halves_the_mean(params, x, y):
     return _mixed(params, x, y) / 2
 
 
+@wrong("mixed_loss", cause="The last layer's bias is missing.")
+def no_last_bias(params, x, y):
+    return _mixed([*params[:-1], params[-1] | {"b": 0.0}], x, y)
+
+
+@wrong("mixed_loss", cause="The ReLU comes before the bias. It applies to `h @ w + b`.")
+def relu_before_the_bias(params, x, y):
+    for layer in params[:-1]:
+        x = jax.nn.relu(_half(x) @ _half(layer["w"])) + layer["b"]
+    return _mixed(params[-1:], x, y)
+
+
+@wrong("mixed_loss", cause="`x` itself goes through a ReLU. Only a hidden layer's result does.")
+def relu_on_the_input(params, x, y):
+    return _mixed(params, jax.nn.relu(x), y)
+
+
+@wrong("mixed_loss", cause="With three layers, a hidden one has no ReLU. All but the last do.")
+def first_relu_only(params, x, y):
+    for number, layer in enumerate(params[:-1]):
+        x = _half(x) @ _half(layer["w"]) + layer["b"]
+        x = x if number else jax.nn.relu(x)
+    return _mixed(params[-1:], x, y)
+
+
+@wrong("mixed_loss", cause="This is the mean absolute difference. Square the differences.")
+def absolute_differences(params, x, y):
+    return _mixed(params, x, y, reduce=lambda squares: jnp.sqrt(squares).mean())
+
+
+@wrong("mixed_loss", cause="This is the root of the mean squared difference. Take no root.")
+def takes_a_root(params, x, y):
+    return jnp.sqrt(_mixed(params, x, y))
+
+
+@wrong("mixed_loss", cause="There is a loss for each row. Take the mean over all entries.")
+def loss_for_each_row(params, x, y):
+    return _mixed(params, x, y, reduce=partial(jnp.mean, axis=-1))
+
+
+@wrong("mixed_loss", says="was widened on its way")
+def widens_before_the_product(params, x, y):
+    return _mixed(params, x, y, lambda h, w: jnp.float32(_half(h)) @ jnp.float32(_half(w)))
+
+
 def _plain_stack(layer, weights, x, **options):
     return jax.lax.scan(lambda h, w: (layer(w, h), None), x, weights, **options)[0]
 
@@ -1397,6 +1868,83 @@ def first_of_each_group(layer, weights, x, group):
     return _plain_stack(jax.checkpoint(layer), jax.tree.map(lambda w: w[::group], weights), x)
 
 
+@wrong("grouped_stack", says="With a `policy`, it keeps more")
+def saves_the_products(layer, weights, x, group):
+    policy = jax.checkpoint_policies.dots_saveable
+    return _grouped(layer, weights, x, group, partial(jax.checkpoint, policy=policy))
+
+
+@wrong("grouped_stack", cause="The groups run from last to first.")
+def reverses_the_groups(layer, weights, x, group):
+    return _grouped(
+        layer, weights, x, group, split=lambda w, n: w.reshape(-1, n, *w.shape[1:])[::-1]
+    )
+
+
+@wrong("grouped_stack", cause="The last group never runs.")
+def drops_the_last_group(layer, weights, x, group):
+    return _grouped(layer, jax.tree.map(lambda w: w[:-group], weights), x, group)
+
+
+@wrong(
+    "grouped_stack",
+    cause="Only the last layer of each group counts. Each layer must get the result of the layer "
+    "before it.",
+)
+def last_of_each_group(layer, weights, x, group):
+    last = jax.tree.map(lambda w: w[group - 1 :: group], weights)
+    return _plain_stack(jax.checkpoint(layer), last, x)
+
+
+@wrong(
+    "grouped_stack",
+    cause="The groups overlap: group number `i` starts at layer `i`. It starts at `i * group`.",
+)
+def overlapping_groups(layer, weights, x, group):
+    def split(w, n):
+        return w[jnp.arange(len(w) // n)[:, None] + jnp.arange(n)]
+
+    return _grouped(layer, weights, x, group, split=split)
+
+
+@wrong(
+    "grouped_stack",
+    cause="This is the pair that `scan` returns. Return only its first entry, the last carry.",
+)
+def returns_the_pair(layer, weights, x, group):
+    return _grouped(layer, weights, x, group), None
+
+
+@wrong(
+    "grouped_stack",
+    cause="The value is right, but the weights get no gradient. The gradients are those of the "
+    "plain loop, so stop none.",
+)
+def stops_at_the_weights(layer, weights, x, group):
+    return _grouped(layer, stop_gradient(weights), x, group)
+
+
+@wrong(
+    "grouped_stack",
+    cause="The activation is added to each layer's result. `layer` gives the next activation "
+    "itself.",
+)
+def adds_a_residual(layer, weights, x, group):
+    return _grouped(lambda w, h: h + layer(w, h), weights, x, group)
+
+
+@wrong(
+    "grouped_stack",
+    cause="The layers were miscounted: `len` of a dict counts its keys. Take the length of one of "
+    "`jax.tree.leaves(weights)`.",
+)
+def counts_the_keys(layer, weights, x, group):
+    def split(w, n):
+        return w.reshape(len(weights) // n, n, *w.shape[1:])
+
+    return _grouped(layer, weights, x, group, split=split)
+
+
 def _updater(loss_fn, rate, decay=0.9, share=1.0, old=False, late=False):
     def update(state, data, rows):
         loss, grads = jax.value_and_grad(loss_fn)(state["params"], data[rows])
@@ -1525,6 +2073,125 @@ def no_rate(loss_fn, data, rate):
     return _lean(_updater(loss_fn, 1.0), data)
 
 
+@right("make_lean_step")
+def by_data_on_the_host(loss_fn, data, rate):
+    compiled = jax.jit(
+        lambda state, batch: _updater(loss_fn, rate)(state, batch, ...), donate_argnums=0
+    )
+    on_host = np.asarray(data)
+    return lambda state, rows: compiled(state, on_host[np.asarray(rows)])
+
+
+@wrong("make_lean_step", says="was donated, but is still needed")
+def donates_the_rows(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, rate), data, (0, 2))
+
+
+@wrong("make_lean_step", says="Donate only the state")
+def donates_the_data(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, rate), data, (0, 1))
+
+
+def _by_rule(loss_fn, data, rule):
+    """`rule` takes a leaf's parameter, velocity and gradient, and gives the first two anew."""
+
+    def update(state, data, rows):
+        loss, grads = jax.value_and_grad(loss_fn)(state["params"], data[rows])
+        trees = state["params"], state["velocity"], grads
+        params = jax.tree.map(lambda *leaves: rule(*leaves)[0], *trees)
+        velocity = jax.tree.map(lambda *leaves: rule(*leaves)[1], *trees)
+        return {"params": params, "velocity": velocity}, loss
+
+    return _lean(update, data)
+
+
+@wrong(
+    "make_lean_step",
+    cause="The new state holds the old velocity. Return the one that moved the parameters.",
+)
+def returns_the_old_velocity(loss_fn, data, rate):
+    return _by_rule(loss_fn, data, lambda p, v, g: (p - rate * (0.9 * v + g), v))
+
+
+@wrong("make_lean_step", cause="The new state holds the old parameters. Return the updated ones.")
+def returns_the_old_params(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, 0.0), data)
+
+
+@wrong("make_lean_step", cause="The parameters move by the gradient. Use the new velocity.")
+def moves_by_the_gradient(loss_fn, data, rate):
+    return _by_rule(loss_fn, data, lambda p, v, g: (p - rate * g, 0.9 * v + g))
+
+
+@wrong(
+    "make_lean_step",
+    cause="This is Nesterov's momentum, which looks ahead. Move by the new velocity alone.",
+)
+def looks_ahead(loss_fn, data, rate):
+    return _by_rule(
+        loss_fn, data, lambda p, v, g: (p - rate * (g + 0.9 * (0.9 * v + g)), 0.9 * v + g)
+    )
+
+
+@wrong("make_lean_step", cause="The gradient is multiplied by 0.9 too. Only the old velocity is.")
+def decays_the_gradient(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, rate, share=0.9), data)
+
+
+@wrong("make_lean_step", cause="0.9 multiplies the gradient. It belongs to the old velocity.")
+def decays_the_wrong_term(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, rate, decay=1.0, share=0.9), data)
+
+
+@wrong("make_lean_step", cause="The old velocity is multiplied by 0.99. The factor is 0.9.")
+def another_decay(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, rate, decay=0.99), data)
+
+
+GRADIENT_SUBTRACTED = (
+    "The gradient is subtracted from the velocity. Add it there, and subtract the velocity from "
+    "the parameters."
+)
+
+
+@wrong("make_lean_step", cause=GRADIENT_SUBTRACTED)
+def velocity_points_downhill(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, -rate, share=-1.0), data)
+
+
+@wrong("make_lean_step", cause=GRADIENT_SUBTRACTED)
+def subtracts_twice(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, rate, share=-1.0), data)
+
+
+@wrong("make_lean_step", cause=RATE_IN_THE_VELOCITY)
+def rate_twice(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, rate, share=rate), data)
+
+
+@wrong("make_lean_step", cause=FIXED_RATE)
+def fixed_step_size(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, 0.1), data)
+
+
+@wrong(
+    "make_lean_step",
+    cause="The loss is taken on the first rows of the data. Use those that `rows` names.",
+)
+def uses_the_first_rows(loss_fn, data, rate):
+    step = _lean(_updater(loss_fn, rate), data)
+    return lambda state, rows: step(state, np.arange(len(rows)))
+
+
+@wrong(
+    "make_lean_step",
+    cause="The batch has lost its columns. With no `axis`, `jnp.take` picks single entries: use "
+    "`data[rows]`.",
+)
+def takes_entries(loss_fn, data, rate):
+    return _lean(_updater(loss_fn, rate), data.ravel())
+
+
 def _needs(step, params, example, sizes, parts=("argument", "output", "temp"), dtype=None):
     def need(size):
         batch = jax.tree.map(lambda x: jnp.zeros((size, *x.shape), dtype or x.dtype), example)
@@ -1627,7 +2294,10 @@ def stops_at_the_first_misfit(step, params, example, sizes, budget):
     return best
 
 
-@wrong("largest_batch", cause="When no size fits, return `None`.")
+NONE_FITS = "When no size fits, return `None`."
+
+
+@wrong("largest_batch", cause=NONE_FITS)
 def zero_for_none(step, params, example, sizes, budget):
     return max(_within(_needs(step, params, example, sizes), budget), default=0)
 
@@ -1664,3 +2334,61 @@ def scales_the_need_of_one(step, params, example, sizes, budget):
     used = jax.jit(step).lower(params, batch).compile().memory_analysis()
     each = used.argument_size_in_bytes + used.output_size_in_bytes + used.temp_size_in_bytes
     return max((size for size in sizes if size * each <= budget), default=None)
+
+
+@wrong("largest_batch", cause=NONE_FITS)
+def smallest_for_none(step, params, example, sizes, budget):
+    return max(_within(_needs(step, params, example, sizes), budget), default=min(sizes))
+
+
+@wrong("largest_batch", cause=NONE_FITS)
+def minus_one_for_none(step, params, example, sizes, budget):
+    return max(_within(_needs(step, params, example, sizes), budget), default=-1)
+
+
+@wrong("largest_batch", cause="This is the number of bytes needed. Return the batch size.")
+def returns_the_need(step, params, example, sizes, budget):
+    needs = _needs(step, params, example, sizes).values()
+    return max((need for need in needs if need <= budget), default=None)
+
+
+@wrong(
+    "largest_batch",
+    cause="A size that is a little over the budget is let through. Count every byte: `params` "
+    "is an argument of the step too, and nothing is rounded or taken off.",
+)
+def closes_over_the_params(step, params, example, sizes, budget):
+    needs = _needs(lambda _, batch: step(params, batch), None, example, sizes)
+    return max(_within(needs, budget), default=None)
+
+
+@wrong(
+    "largest_batch",
+    cause="Every size is taken to fit, or nearly every one. Compile the step with a batch of each "
+    "size, and compare its need with `budget`.",
+)
+def measures_one_example(step, params, example, sizes, budget):
+    return max(sizes) if _within(_needs(step, params, example, [1]), budget) else None
+
+
+@wrong(
+    "largest_batch",
+    cause="A size that needs exactly the budget is refused, and so is one that needs a little "
+    "less. Add up the three numbers and no more, and use the whole budget.",
+)
+def keeps_a_margin(step, params, example, sizes, budget):
+    return max(_within(_needs(step, params, example, sizes), 0.9 * budget), default=None)
+
+
+@wrong(
+    "largest_batch",
+    cause="Only a compiled program knows its memory. Call `.compile()` on what `lower` returns.",
+)
+def never_compiles(step, params, example, sizes, budget):
+    batch = jax.tree.map(lambda x: jax.ShapeDtypeStruct((max(sizes), *x.shape), x.dtype), example)
+    return jax.jit(step).lower(params, batch).memory_analysis()
+
+
+@wrong("largest_batch", cause="`step` is a plain function. `jax.jit(step)` has the method `lower`.")
+def never_jits(step, params, example, sizes, budget):
+    return step.lower(params, example).compile().memory_analysis()

@@ -91,11 +91,13 @@ def first_shard(tree, device):
     return sum(x.addressable_shards[0].data.nbytes for x in jax.tree.leaves(tree))
 
 
-@wrong(
-    "bytes_on_device",
-    cause="A device's number is not a place in the list of shards: an array on one device has one "
-    "shard. Compare each shard's `.device`.",
+NO_SUCH_SHARD = (
+    "This asks for a shard that is not there. An array on one device has only one shard, and may "
+    "have none on `device`. Add up those whose `.device` is `device`, however few they are."
 )
+
+
+@wrong("bytes_on_device", cause=NO_SUCH_SHARD)
 def shard_by_number(tree, device):
     return sum(x.addressable_shards[device.id].data.nbytes for x in jax.tree.leaves(tree))
 
@@ -213,10 +215,7 @@ def bytes_of_a_shard(tree, device):
     return sum(s.nbytes for s in _shards(tree) if s.device == device)
 
 
-@wrong(
-    "bytes_on_device",
-    cause="The search for a shard on `device` found none. An array that lies elsewhere adds 0.",
-)
+@wrong("bytes_on_device", cause=NO_SUCH_SHARD)
 def expects_a_shard(tree, device):
     total = 0
     for x in jax.tree.leaves(tree):
@@ -714,20 +713,12 @@ def length_divides_the_size(mesh, tree):
     return _split(mesh, tree, lambda s, size: _longest([1 if size % n else n for n in s], size))
 
 
-@wrong(
-    "shard_state",
-    cause="A leaf with no axis that divides leaves nothing to choose from. Replicate it, with "
-    "`P()`.",
-)
+@wrong("shard_state", says="no axis to choose from")
 def no_default(mesh, tree):
     return _split(mesh, tree, lambda s, size: max(_fitting(s, size), key=s.__getitem__))
 
 
-@wrong(
-    "shard_state",
-    cause="`argmax` got no axis to choose from. Replicate a scalar, and any leaf with no axis "
-    "that divides, with `P()`.",
-)
+@wrong("shard_state", says="no axis to choose from")
 def argmax_of_nothing(mesh, tree):
     def choose(shape, size):
         lengths = [0 if n % size else n for n in shape]

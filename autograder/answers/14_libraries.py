@@ -16,6 +16,12 @@ CLIMBS = "The step goes up the gradient. Subtract it."
 SUMMED = "This loss is the sum of the squared errors. Take their mean."
 HALVED = "This loss is half the mean squared error, as `optax.l2_loss` gives."
 LATE_LOSS = "This is the loss after the step. Return the one from before it."
+ROOTED = "This loss is the root of the mean squared error. Leave the root out."
+WHOLE_GRADIENT = "The whole gradient was subtracted. Multiply it by `rate` first."
+PER_EXAMPLE = (
+    "The squared errors are summed over the outputs, and averaged only over the examples. "
+    "Average all of them."
+)
 
 
 def _name(path):
@@ -87,7 +93,10 @@ def constant_rate(peak, warmup, total, max_norm, decay):
     return _recipe(peak, warmup, total, max_norm, decay, learning_rate=peak)
 
 
-@wrong("clipped_adamw", cause="The rate starts at `peak`. It must rise from 0 during the warm-up.")
+@wrong(
+    "clipped_adamw",
+    cause="The rate starts at `peak` and falls at once. It must rise from 0 during the warm-up.",
+)
 def no_warmup(peak, warmup, total, max_norm, decay):
     return _recipe(peak, 0, total, max_norm, decay)
 
@@ -101,7 +110,10 @@ def straight_decay(peak, warmup, total, max_norm, decay):
     return _recipe(peak, warmup, total, max_norm, decay, learning_rate=rate)
 
 
-@wrong("clipped_adamw", cause="The vectors decay too. Give the weight decay a mask.")
+@wrong(
+    "clipped_adamw",
+    cause="The vectors decay too. The weight decay needs a mask that is false for them.",
+)
 def decays_everything(peak, warmup, total, max_norm, decay):
     return _recipe(peak, warmup, total, max_norm, decay, mask=None)
 
@@ -123,8 +135,8 @@ def decays_rank_two(peak, warmup, total, max_norm, decay):
 
 @wrong(
     "clipped_adamw",
-    cause="The matrix does not decay at all. Check that `decay` is passed on, and that the mask "
-    "is true for a matrix.",
+    cause="A matrix of shape (1, 1) does not decay at all. Check that `decay` is passed on, and"
+    " that the mask is true for every leaf with two axes.",
 )
 def never_decays(peak, warmup, total, max_norm, decay):
     return _recipe(peak, warmup, total, max_norm, 0.0)
@@ -149,8 +161,8 @@ def decay_through_adam(peak, warmup, total, max_norm, decay):
 
 @wrong(
     "clipped_adamw",
-    cause="Adam saw the large gradient unclipped. A chain runs from left to right, and clipping "
-    "must come first.",
+    cause="Adam saw the large gradient unclipped. The chain needs `clip_by_global_norm`, and "
+    "needs it first: a chain runs from left to right.",
 )
 def clips_last(peak, warmup, total, max_norm, decay):
     return optax.chain(
@@ -186,7 +198,10 @@ def clips_to_one(peak, warmup, total, max_norm, decay):
     return _recipe(peak, warmup, total, 1.0, decay)
 
 
-@wrong("clipped_adamw", cause="Adam's `b2` is not Optax's default. Leave it out.")
+@wrong(
+    "clipped_adamw",
+    cause="The clipped gradient is right, but Adam's `b2` is not Optax's default. Leave it out.",
+)
 def other_b2(peak, warmup, total, max_norm, decay):
     return _recipe(peak, warmup, total, max_norm, decay, b2=0.95)
 
@@ -198,6 +213,111 @@ def other_b2(peak, warmup, total, max_norm, decay):
 )
 def larger_eps(peak, warmup, total, max_norm, decay):
     return _recipe(peak, warmup, total, max_norm, decay, eps=1e-6)
+
+
+@right("clipped_adamw")
+def injects_the_rate(peak, warmup, total, max_norm, decay):
+    adamw = optax.inject_hyperparams(optax.adamw, static_args="mask")(
+        optax.warmup_cosine_decay_schedule(0.0, peak, warmup, total),
+        weight_decay=decay,
+        mask=_by_rank(lambda rank: rank > 1),
+    )
+    return optax.named_chain(("clip", optax.clip_by_global_norm(max_norm)), ("adamw", adamw))
+
+
+@wrong(
+    "clipped_adamw",
+    cause="The schedule runs one step ahead. The first update is step 0, and has the rate 0.",
+)
+def one_step_ahead(peak, warmup, total, max_norm, decay):
+    rate = optax.warmup_cosine_decay_schedule(0.0, peak, warmup, total)
+    return _recipe(peak, warmup, total, max_norm, decay, learning_rate=lambda n: rate(n + 1))
+
+
+@wrong("clipped_adamw", cause="The rate is `peak` all through the warm-up. It must start from 0.")
+def flat_warmup(peak, warmup, total, max_norm, decay):
+    rate = optax.warmup_cosine_decay_schedule(peak, peak, warmup, total)
+    return _recipe(peak, warmup, total, max_norm, decay, learning_rate=rate)
+
+
+@wrong(
+    "clipped_adamw",
+    cause="The rate stays at `peak` after the warm-up. It must then follow a cosine down to 0.",
+)
+def never_falls(peak, warmup, total, max_norm, decay):
+    rate = optax.linear_schedule(0.0, peak, warmup)
+    return _recipe(peak, warmup, total, max_norm, decay, learning_rate=rate)
+
+
+@wrong(
+    "clipped_adamw",
+    cause="The cosine starts at step 0, so the rate never reaches `peak`. It must start where "
+    "the warm-up ends.",
+)
+def cosine_from_step_zero(peak, warmup, total, max_norm, decay):
+    falling = optax.cosine_decay_schedule(peak, total)
+    rate = _joined(peak, warmup, lambda n: falling(n + warmup))
+    return _recipe(peak, warmup, total, max_norm, decay, learning_rate=rate)
+
+
+@wrong(
+    "clipped_adamw",
+    cause="The updates have the wrong sign. They are added to the parameters, so the rate must "
+    "be negated exactly once, which `optax.adamw` does itself.",
+)
+def adamw_climbs(peak, warmup, total, max_norm, decay):
+    return optax.chain(_recipe(peak, warmup, total, max_norm, decay), optax.scale(-1.0))
+
+
+@wrong(
+    "clipped_adamw",
+    cause="The weight decay is not multiplied by the learning rate. In AdamW it is added before"
+    " the rate is applied.",
+)
+def decay_skips_the_rate(peak, warmup, total, max_norm, decay):
+    shrink = optax.add_decayed_weights(-decay, _by_rank(lambda rank: rank > 1))
+    return optax.chain(_recipe(peak, warmup, total, max_norm, 0.0), shrink)
+
+
+@wrong(
+    "clipped_adamw",
+    cause="The matrix grows: the decay is added after the learning rate and its minus sign. It "
+    "belongs before them.",
+)
+def decay_comes_last(peak, warmup, total, max_norm, decay):
+    grow = optax.add_decayed_weights(decay, _by_rank(lambda rank: rank > 1))
+    return optax.chain(_recipe(peak, warmup, total, max_norm, 0.0), grow)
+
+
+@wrong(
+    "clipped_adamw",
+    cause="The vectors get their raw gradients as updates. The mask is for the weight decay "
+    "alone: give it to `optax.adamw` as `mask`.",
+)
+def masks_all_of_adamw(peak, warmup, total, max_norm, decay):
+    return optax.masked(_recipe(peak, warmup, total, max_norm, decay), _by_rank(lambda n: n > 1))
+
+
+@wrong("clipped_adamw", says="because of its name")
+def masks_by_name(peak, warmup, total, max_norm, decay):
+    def mask(params):
+        return jax.tree.map_with_path(lambda path, _: path[-1].key in ("w", "kernel"), params)
+
+    return _recipe(peak, warmup, total, max_norm, decay, mask=mask)
+
+
+@wrong("clipped_adamw", cause="A scalar decays too. Only leaves with two or more axes do.")
+def decays_scalars(peak, warmup, total, max_norm, decay):
+    return _recipe(peak, warmup, total, max_norm, decay, mask=_by_rank(lambda rank: rank != 1))
+
+
+@wrong(
+    "clipped_adamw",
+    cause="The mask's function is given the whole tree of parameters, and not one leaf. Use "
+    "`jax.tree.map` inside it.",
+)
+def mask_of_one_leaf(peak, warmup, total, max_norm, decay):
+    return _recipe(peak, warmup, total, max_norm, decay, mask=lambda leaf: leaf.ndim > 1)
 
 
 # with_frozen
@@ -277,7 +397,11 @@ def freezes_the_others(optimiser, params, frozen):
     return _only_others(optimiser, _opposite(_flags(params, frozen)))
 
 
-@wrong("with_frozen", cause="Nothing was frozen. A name also stands for all the leaves below it.")
+@wrong(
+    "with_frozen",
+    cause='"body" froze nothing. Print the names that you compare it with: each is a path with '
+    "dots, and a name also stands for all the leaves below it.",
+)
 def exact_names_only(optimiser, params, frozen):
     return _only_others(optimiser, _flags(params, frozen, str.__eq__, bool))
 
@@ -301,20 +425,156 @@ def anywhere_in_the_name(optimiser, params, frozen):
     return _only_others(optimiser, _flags(params, frozen, lambda part, name: part in name))
 
 
-@wrong("with_frozen", cause="No name is checked. A misspelt one would silently freeze nothing.")
+@wrong("with_frozen", says="accepts a name that matches nothing")
 def accepts_any_name(optimiser, params, frozen):
     return _only_others(optimiser, _flags(params, frozen, checked=bool))
 
 
-@wrong("with_frozen", cause="One good name hides a bad one. Check each name by itself.")
+@wrong("with_frozen", says="One good name hides a bad one")
 def one_good_name_is_enough(optimiser, params, frozen):
     return _only_others(optimiser, _flags(params, frozen, checked=any))
 
 
-@wrong("with_frozen", cause=FIRST_LETTERS)
+@wrong("with_frozen", says="only some letters of a step")
 def checks_first_letters(optimiser, params, frozen):
     _flags(params, frozen, lambda part, name: name.startswith(part))
     return _only_others(optimiser, _flags(params, frozen, checked=bool))
+
+
+@wrong("with_frozen", says="another one covers the same leaves")
+def credits_the_first_name(optimiser, params, frozen):
+    def first_cover(path, _):
+        name = jax.tree_util.keystr(path, simple=True, separator=".")
+        return next((part for part in frozen if f"{name}.".startswith(f"{part}.")), "")
+
+    covers = jax.tree.map_with_path(first_cover, params)
+    if unused := set(frozen) - set(jax.tree.leaves(covers)):
+        raise ValueError(unused.pop())
+    labels = jax.tree.map(lambda part: "frozen" if part else "train", covers)
+    return optax.partition({"train": optimiser, "frozen": optax.set_to_zero()}, labels)
+
+
+@right("with_frozen")
+def by_flat_lists(optimiser, params, frozen):
+    flags = jax.tree.leaves(_flags(params, frozen))
+
+    def trained(tree):
+        return [leaf for leaf, flag in zip(jax.tree.leaves(tree), flags, strict=True) if not flag]
+
+    def update(grads, state, params):
+        updates, state = optimiser.update(trained(grads), state, trained(params))
+        leaves, structure = jax.tree.flatten(grads)
+        pairs = zip(leaves, flags, strict=True)
+        return structure.unflatten([0 * g if flag else updates.pop(0) for g, flag in pairs]), state
+
+    return optax.GradientTransformation(lambda tree: optimiser.init(trained(tree)), update)
+
+
+@wrong("with_frozen", says="The frozen parameter `body.w` moved")
+def tiny_rate(optimiser, params, frozen):
+    return optax.partition({False: optimiser, True: optax.sgd(1e-12)}, _flags(params, frozen))
+
+
+@wrong("with_frozen", says='"body" was refused')
+def refuses_groups(optimiser, params, frozen):
+    return _only_others(optimiser, _flags(params, frozen, str.__eq__))
+
+
+@wrong("with_frozen", says='"body.w" was refused')
+def refuses_leaves(optimiser, params, frozen):
+    return _only_others(optimiser, _flags(params, frozen, lambda p, name: name.startswith(p + ".")))
+
+
+@wrong(
+    "with_frozen",
+    cause='The whole name of a leaf, such as "body.w", froze nothing. A name covers itself, as '
+    "well as what is below it.",
+)
+def misses_leaves(optimiser, params, frozen):
+    _flags(params, frozen)
+    flags = _flags(params, frozen, lambda part, name: name.startswith(part + "."), bool)
+    return _only_others(optimiser, flags)
+
+
+@wrong("with_frozen", says="written as its bare number")
+def brackets_for_positions(optimiser, params, frozen):
+    def covers(part, name):
+        return _covers(part, ".".join(f"[{s}]" if s.isdigit() else s for s in name.split(".")))
+
+    return _only_others(optimiser, _flags(params, frozen, covers))
+
+
+@wrong(
+    "with_frozen",
+    cause="Every step of a path is taken for a dict's key. A position in a list has no `.key`: "
+    "`jax.tree_util.keystr` names both.",
+)
+def dicts_only(optimiser, params, frozen):
+    jax.tree.map_with_path(lambda path, _: [step.key for step in path], params)
+    return _only_others(optimiser, _flags(params, frozen))
+
+
+@wrong("with_frozen", says="An empty list was refused")
+def refuses_no_names(optimiser, params, frozen):
+    flags = _flags(params, frozen)
+    if not any(jax.tree.leaves(flags)):
+        raise ValueError("nothing is frozen")
+    return _only_others(optimiser, flags)
+
+
+@wrong(
+    "with_frozen",
+    cause="Only the last name in the list freezes anything. A leaf is frozen if any of them "
+    "covers it.",
+)
+def last_name_only(optimiser, params, frozen):
+    _flags(params, frozen)
+    return _only_others(optimiser, _flags(params, frozen[-1:]))
+
+
+@wrong(
+    "with_frozen",
+    cause="Only the first name in the list freezes anything. A leaf is frozen if any of them "
+    "covers it.",
+)
+def first_name_only(optimiser, params, frozen):
+    _flags(params, frozen)
+    return _only_others(optimiser, _flags(params, frozen[:1]))
+
+
+@wrong("with_frozen", cause="A leaf is frozen only if every name covers it. One name is enough.")
+def every_name_at_once(optimiser, params, frozen):
+    _flags(params, frozen)
+    flags = jax.tree.map_with_path(lambda p, _: all(_covers(f, _name(p)) for f in frozen), params)
+    return _only_others(optimiser, flags)
+
+
+@wrong("with_frozen", says="ends in another error")
+def raises_key_error(optimiser, params, frozen):
+    try:
+        return _only_others(optimiser, _flags(params, frozen))
+    except ValueError as error:
+        raise KeyError(frozen) from error
+
+
+@wrong("with_frozen", says="matches the end of a path")
+def checks_either_end(optimiser, params, frozen):
+    _flags(params, frozen, lambda part, name: f".{part}." in f".{name}.")
+    return _only_others(optimiser, _flags(params, frozen, checked=bool))
+
+
+@wrong("with_frozen", says="only its first steps exist")
+def checks_the_first_step(optimiser, params, frozen):
+    _flags(params, [part.split(".")[0] for part in frozen])
+    return _only_others(optimiser, _flags(params, frozen, checked=bool))
+
+
+@wrong(
+    "with_frozen", cause="The optimiser's state never advances. `update` must return the new one."
+)
+def keeps_the_old_state(optimiser, params, frozen):
+    made = _only_others(optimiser, _flags(params, frozen))
+    return optax.GradientTransformation(made.init, lambda g, s, p: (made.update(g, s, p)[0], s))
 
 
 # NormedClassifier
@@ -375,7 +635,8 @@ class HiddenBias(_Layers):
 
 @wrong(
     "NormedClassifier",
-    cause="The hidden units can be negative: the ReLU is missing.",
+    cause="The hidden units can be negative: no ReLU comes between the batch norm and the last "
+    "layer.",
 )
 class NoRelu(_Layers):
     def __call__(self, x):
@@ -399,7 +660,8 @@ class Probabilities(_Layers):
 
 @wrong(
     "NormedClassifier",
-    cause="Nothing is dropped in training. Make an `nnx.Dropout` with `rate`, and call it.",
+    cause="Nothing is dropped in training. Make an `nnx.Dropout` with `rate`, leave "
+    "`deterministic` out, and use what its call returns.",
 )
 class NoDropout(_Layers):
     def __call__(self, x):
@@ -440,11 +702,141 @@ class OwnSeed(_Layers):
 
 @wrong(
     "NormedClassifier",
-    cause="Dropout keeps the share `rate`. `nnx.Dropout` takes the share that it drops.",
+    cause="With `rate=0.0` every unit is dropped. `nnx.Dropout` takes the share that it drops, "
+    "and not the share that it keeps.",
 )
 class KeepsTheRate(_Layers):
     def __init__(self, features, width, classes, rate, *, rngs):
-        super().__init__(features, width, classes, rate and 1 - rate, rngs)
+        super().__init__(features, width, classes, 1 - rate, rngs)
+
+
+@right("NormedClassifier")
+class DropsBeforeRelu(_Layers):
+    def __init__(self, features, width, classes, rate, *, rngs):
+        super().__init__(features, width, classes, rate, rngs)
+        self.out = nnx.Linear(width, classes, kernel_init=nnx.initializers.zeros, rngs=rngs)
+
+    def __call__(self, x):
+        return self.out(np.maximum(self.dropout(self.norm(self.hidden(x))), 0))
+
+
+@wrong("NormedClassifier", says="a rate of your own")
+class FixedRate(_Layers):
+    def __init__(self, features, width, classes, rate, *, rngs):
+        super().__init__(features, width, classes, rate, rngs)
+        self.dropout = nnx.Dropout(0.5, rngs=rngs)
+
+
+@wrong("NormedClassifier", says="Dropout belongs after")
+class DropsBeforeNorm(_Layers):
+    def __call__(self, x):
+        return self.out(nnx.relu(self.norm(self.dropout(self.hidden(x)))))
+
+
+@wrong("NormedClassifier", says="needs its own draw")
+class OneMaskForTheBatch(_Layers):
+    def __init__(self, features, width, classes, rate, *, rngs):
+        super().__init__(features, width, classes, rate, rngs)
+        self.dropout = nnx.Dropout(rate, broadcast_dims=[0], rngs=rngs)
+
+
+@wrong("NormedClassifier", says="make none of your own")
+class OwnDropoutSeed(_Layers):
+    def __init__(self, features, width, classes, rate, *, rngs):
+        super().__init__(features, width, classes, rate, rngs)
+        self.dropout = nnx.Dropout(rate, rngs=nnx.Rngs(0))
+
+
+@wrong(
+    "NormedClassifier",
+    cause="The dropout has no source of keys. Give `nnx.Dropout` the `rngs` too.",
+)
+class DropoutWithoutRngs(_Layers):
+    def __init__(self, features, width, classes, rate, *, rngs):
+        super().__init__(features, width, classes, rate, rngs)
+        self.dropout = nnx.Dropout(rate)
+
+
+NOT_NORMALISED = (
+    "A new model does not normalise the hidden units over the batch. Use what `self.norm` returns, "
+    "and leave `use_running_average` out, so that it starts in training mode."
+)
+
+
+@wrong("NormedClassifier", cause=NOT_NORMALISED)
+class StartsInEvaluation(_Layers):
+    def __init__(self, features, width, classes, rate, *, rngs):
+        super().__init__(features, width, classes, rate, rngs)
+        self.norm.eval()
+
+
+@wrong("NormedClassifier", cause=NOT_NORMALISED)
+class NoNorm(_Layers):
+    def __call__(self, x):
+        return self.out(self.dropout(nnx.relu(self.hidden(x))))
+
+
+@wrong(
+    "NormedClassifier",
+    cause="Each example is normalised over its own units, as a layer norm does. Use "
+    "`nnx.BatchNorm`.",
+)
+class LayerNormInstead(_Layers):
+    def __init__(self, features, width, classes, rate, *, rngs):
+        super().__init__(features, width, classes, rate, rngs)
+        self.norm = nnx.LayerNorm(width, rngs=rngs)
+
+
+@wrong("NormedClassifier", cause="`out` has no bias. Only `hidden` goes without one.")
+class NoOutputBias(_Layers):
+    def __init__(self, features, width, classes, rate, *, rngs):
+        super().__init__(features, width, classes, rate, rngs)
+        self.out = nnx.Linear(width, classes, use_bias=False, rngs=rngs)
+
+
+@wrong(
+    "NormedClassifier",
+    cause="The batch norm is made for `features` numbers. It comes after `hidden`, so it gets "
+    "`width`.",
+)
+class NormOfTheInputs(_Layers):
+    def __init__(self, features, width, classes, rate, *, rngs):
+        super().__init__(features, width, classes, rate, rngs)
+        self.norm = nnx.BatchNorm(features, momentum=0.9, rngs=rngs)
+
+
+@wrong(
+    "NormedClassifier",
+    cause="The logits are never negative: a ReLU follows the last layer. Return what `self.out`"
+    " gives.",
+)
+class ReluOnLogits(_Layers):
+    def __call__(self, x):
+        return nnx.relu(super().__call__(x))
+
+
+@wrong(
+    "NormedClassifier",
+    cause="These are log-probabilities. Return the logits: the loss applies the softmax.",
+)
+class LogProbabilities(_Layers):
+    def __call__(self, x):
+        return nnx.log_softmax(super().__call__(x))
+
+
+@wrong("NormedClassifier", cause="The activation is a GELU. Use a ReLU.")
+class GeluInstead(_Layers):
+    def __call__(self, x):
+        return self.out(self.dropout(nnx.gelu(self.norm(self.hidden(x)))))
+
+
+@wrong(
+    "NormedClassifier",
+    cause="The model cannot be called. Where PyTorch has `forward`, an NNX module has `__call__`.",
+)
+class HasForward(nnx.Module):
+    __init__, forward = _Layers.__init__, _Layers.__call__
+    MOMENTUM, BIAS = 0.9, False
 
 
 # evaluation_output
@@ -478,8 +870,9 @@ def just_calls(model, x):
 
 @wrong(
     "evaluation_output",
-    cause="The model is left in evaluation mode, so training would go on without dropout. Switch "
-    "a copy.",
+    cause="The model is left in evaluation mode, so training would go on without dropout. "
+    "Switch a copy from `nnx.clone`: modes are no part of `nnx.state`, and a shallow copy"
+    " shares its layers.",
 )
 def stays_in_evaluation(model, x):
     model.eval()
@@ -524,6 +917,123 @@ def dropout_only(model, x):
 )
 def chains_eval(model, x):
     return nnx.clone(model).eval()(x)
+
+
+def _flags_of(layers):
+    names = "deterministic", "use_running_average"
+    return [(m, name, getattr(m, name)) for m in layers for name in names if hasattr(m, name)]
+
+
+def _modules(model, kinds=nnx.Module):
+    return [node for _, node in nnx.iter_graph(model) if isinstance(node, kinds)]
+
+
+def _putting_back(flags, model, x):
+    model.eval()
+    output = model(x)
+    for layer, name, value in flags:
+        setattr(layer, name, value)
+    return output
+
+
+@right("evaluation_output")
+def puts_each_flag_back(model, x):
+    return _putting_back(_flags_of(_modules(model)), model, x)
+
+
+@wrong("evaluation_output", says="modes of only some layers")
+def puts_two_kinds_back(model, x):
+    return _putting_back(_flags_of(_modules(model, nnx.Dropout | nnx.BatchNorm)), model, x)
+
+
+@wrong(
+    "evaluation_output",
+    cause="All layers end in the mode that the batch norm had. They may be in different modes: "
+    "switch a copy, and there is nothing to put back.",
+)
+def one_mode_for_all(model, x):
+    flags = _flags_of(_modules(model))
+    off = any(value for _, name, value in flags if name == "use_running_average")
+    return _putting_back([(layer, name, off) for layer, name, _ in flags], model, x)
+
+
+@wrong(
+    "evaluation_output",
+    cause="All layers end in the mode that the dropout had. They may be in different modes: "
+    "switch a copy, and there is nothing to put back.",
+)
+def mode_of_the_dropout(model, x):
+    flags = _flags_of(_modules(model))
+    off = any(value for _, name, value in flags if name == "deterministic")
+    return _putting_back([(layer, name, off) for layer, name, _ in flags], model, x)
+
+
+@wrong(
+    "evaluation_output",
+    cause="A model whose layers were in different modes ends all in training mode. Switch a "
+    "copy, and there is nothing to put back.",
+)
+def trains_if_any_layer_did(model, x):
+    flags = _flags_of(_modules(model))
+    off = all(value for _, _, value in flags)
+    return _putting_back([(layer, name, off) for layer, name, _ in flags], model, x)
+
+
+@wrong(
+    "evaluation_output",
+    cause="The dropout inside an attention layer is still on. `eval()` reaches every kind of "
+    "layer.",
+)
+def switches_two_kinds(model, x):
+    other = nnx.clone(model)
+    for layer in _modules(other, nnx.Dropout | nnx.BatchNorm):
+        layer.eval()
+    return other(x)
+
+
+@wrong(
+    "evaluation_output",
+    cause="The batch norm uses its running statistics, but dropout is still on. `eval()` "
+    "switches both.",
+)
+def norm_only(model, x):
+    other = nnx.clone(model)
+    other.set_attributes(use_running_average=True, raise_if_not_found=False)
+    return other(x)
+
+
+@wrong(
+    "evaluation_output",
+    cause="An NNX module has no flag `training`, unlike in PyTorch: each layer has its own "
+    "mode. Switch a copy.",
+)
+def asks_for_training(model, x):
+    was_training = model.training
+    model.eval()
+    output = model(x)
+    if was_training:
+        model.train()
+    return output
+
+
+@wrong(
+    "evaluation_output",
+    cause="This needs the model to have both dropout and a batch norm. `eval()` also accepts "
+    "one that lacks them.",
+)
+def strict_attributes(model, x):
+    other = nnx.clone(model)
+    other.set_attributes(deterministic=True, use_running_average=True)
+    return other(x)
+
+
+@wrong(
+    "evaluation_output",
+    cause="This needs the model to have both dropout and a batch norm. `eval()` also accepts "
+    "one that lacks them.",
+)
+def strict_view(model, x):
+    return nnx.view(model, deterministic=True, use_running_average=True)(x)
 
 
 # split_step
@@ -613,6 +1123,95 @@ def split_halves(graphdef, params, rest, x, y, rate):
 def split_late_loss(graphdef, params, rest, x, y, rate):
     params, new, _ = _descend(graphdef, params, rest, x, y, rate)
     return params, new, _run(graphdef, params, rest, x, y)[0]
+
+
+@right("split_step")
+def by_vjp(graphdef, params, rest, x, y, rate):
+    loss, pull, new = jax.vjp(lambda p: _run(graphdef, p, rest, x, y), params, has_aux=True)
+    return optax.apply_updates(params, pull(-rate * jnp.ones(()))[0]), new, loss
+
+
+@wrong("split_step", says="called more than once")
+def calls_again_for_the_state(graphdef, params, rest, x, y, rate):
+    new_params, _, loss = _descend(graphdef, params, rest, x, y, rate)
+    return new_params, _run(graphdef, params, rest, x, y)[1], loss
+
+
+@wrong("split_step", says="called more than once")
+def state_after_the_step(graphdef, params, rest, x, y, rate):
+    params, _, loss = _descend(graphdef, params, rest, x, y, rate)
+    return params, _run(graphdef, params, rest, x, y)[1], loss
+
+
+@wrong("split_step", cause=WHOLE_GRADIENT)
+def split_without_rate(graphdef, params, rest, x, y, rate):
+    return _descend(graphdef, params, rest, x, y, 1.0)
+
+
+@wrong(
+    "split_step",
+    cause="The whole gradient was added to the parameters. Multiply it by `-rate` first.",
+)
+def split_adds_the_gradient(graphdef, params, rest, x, y, rate):
+    return _descend(graphdef, params, rest, x, y, -1.0)
+
+
+@wrong("split_step", cause="The size of the step does not follow `rate`.")
+def split_fixed_rate(graphdef, params, rest, x, y, rate):
+    return _descend(graphdef, params, rest, x, y, 0.1)
+
+
+@wrong("split_step", cause="These are the gradients, and not the new parameters. Take the step.")
+def returns_the_gradient(graphdef, params, rest, x, y, rate):
+    stepped, new, loss = _descend(graphdef, params, rest, x, y, 1.0)
+    return jax.tree.map(jnp.subtract, params, stepped), new, loss
+
+
+@wrong("split_step", cause=ROOTED)
+def split_takes_the_root(graphdef, params, rest, x, y, rate):
+    return _descend(graphdef, params, rest, x, y, rate, measure=lambda e: _mean_square(e) ** 0.5)
+
+
+@wrong(
+    "split_step",
+    cause="This loss is the square of the mean error. Square first, and then take the mean.",
+)
+def squares_the_mean(graphdef, params, rest, x, y, rate):
+    return _descend(graphdef, params, rest, x, y, rate, measure=lambda e: e.mean() ** 2)
+
+
+@wrong("split_step", cause=PER_EXAMPLE)
+def split_sums_the_outputs(graphdef, params, rest, x, y, rate):
+    return _descend(graphdef, params, rest, x, y, rate, measure=lambda e: jnp.sum(e**2) / len(e))
+
+
+@wrong(
+    "split_step",
+    cause="Every output is compared with every target. `y` has the output's shape already: if "
+    "one of them loses an axis, they broadcast.",
+)
+def flattens_one_side(graphdef, params, rest, x, y, rate):
+    return _descend(graphdef, params, rest, x, y.squeeze(), rate)
+
+
+@wrong(
+    "split_step",
+    cause="The model ran in evaluation mode, with its running statistics. Leave it in training "
+    "mode.",
+)
+def steps_in_evaluation(graphdef, params, rest, x, y, rate):
+    model = nnx.merge(graphdef, params, rest)
+    model.eval()
+    return _descend(nnx.graphdef(model), params, rest, x, y, rate)
+
+
+@wrong(
+    "split_step",
+    cause="The loss function returns the new state too, so `jax.value_and_grad` needs "
+    "`has_aux=True`.",
+)
+def no_aux(graphdef, params, rest, x, y, rate):
+    return jax.value_and_grad(lambda p: _run(graphdef, p, rest, x, y))(params)
 
 
 # linen_forward
@@ -726,6 +1325,114 @@ def key_only_with_statistics(module, variables, key, x, train):
     return output, variables | changed
 
 
+@wrong(
+    "linen_forward",
+    cause="A model with no batch statistics is run as in evaluation, so its dropout is off. Pass "
+    "`train` on as it is.",
+)
+def trains_only_with_statistics(module, variables, key, x, train):
+    train = train and "batch_stats" in variables
+    output, new = module.apply(variables, x, train, rngs={"dropout": key}, mutable=["batch_stats"])
+    return output, {**variables, **new}
+
+
+@right("linen_forward")
+def mutable_only_if_needed(module, variables, key, x, train):
+    mutable = ["batch_stats"] if train and "batch_stats" in variables else []
+    streams = {"dropout": key} if train else None
+    output, changed = module.apply(
+        copy.deepcopy(variables), x, train, rngs=streams, mutable=mutable
+    )
+    return output, {name: changed.get(name, old) for name, old in variables.items()}
+
+
+@wrong(
+    "linen_forward",
+    cause="With `mutable=False`, `apply` returns the output alone, and here its rows were taken"
+    " for a pair.",
+)
+def unpacks_in_evaluation(module, variables, key, x, train):
+    output, changed = _applied(module, variables, key, x, train, train and ["batch_stats"])
+    return output, {**variables, **changed}
+
+
+@wrong(
+    "linen_forward",
+    cause="With `mutable=False`, `apply` returns the output alone, and here its rows were taken"
+    " for a pair.",
+)
+def joins_rows_in_evaluation(module, variables, key, x, train):
+    output, changed = _applied(module, variables, key, x, train, train and ["batch_stats"])
+    return output, variables | changed
+
+
+@wrong(
+    "linen_forward",
+    cause="In evaluation the output is a pair. Unless `mutable` is False, `apply` returns the "
+    "changed collections too, even for an empty list.",
+)
+def pair_as_output(module, variables, key, x, train):
+    if not train:
+        return _applied(module, variables, key, x, False, []), variables
+    output, changed = _applied(module, variables, key, x, True)
+    return output, variables | changed
+
+
+@wrong(
+    "linen_forward",
+    cause="In evaluation only the output comes back. Return the variables with it in both modes.",
+)
+def output_alone_in_evaluation(module, variables, key, x, train):
+    output, changed = _applied(module, variables, key, x, train)
+    return (output, variables | changed) if train else output
+
+
+@wrong(
+    "linen_forward",
+    cause='An empty "batch_stats" was added to a model that has none. Join in only what `apply`'
+    " returned.",
+)
+def adds_empty_statistics(module, variables, key, x, train):
+    output, changed = _applied(module, variables, key, x, train)
+    return output, variables | {"batch_stats": changed.get("batch_stats", {})}
+
+
+@wrong(
+    "linen_forward",
+    cause='Only "params" and "batch_stats" come back. Every other collection must too.',
+)
+def returns_two_collections(module, variables, key, x, train):
+    output, changed = _applied(module, variables, key, x, train)
+    return output, {"params": variables["params"], **changed}
+
+
+@wrong(
+    "linen_forward",
+    cause='The module is given only "params" and "batch_stats". Pass all of `variables` to '
+    "`apply`.",
+)
+def passes_two_collections(module, variables, key, x, train):
+    known = {name: variables[name] for name in ("params", "batch_stats") if name in variables}
+    output, changed = _applied(module, known, key, x, train)
+    return output, variables | changed
+
+
+@wrong(
+    "linen_forward",
+    cause="The module is not given its batch statistics. Pass all of `variables` to `apply`.",
+)
+def passes_params_only(module, variables, key, x, train):
+    output, changed = _applied(module, {"params": variables["params"]}, key, x, train)
+    return output, variables | changed
+
+
+@wrong("linen_forward", says="other than `key`")
+def mixes_in_numpy(module, variables, key, x, train):
+    key = jax.random.fold_in(key, np.random.default_rng().integers(2**31))
+    output, changed = _applied(module, variables, key, x, train)
+    return output, variables | changed
+
+
 # equinox_step
 
 
@@ -809,11 +1516,7 @@ def equinox_sums(model, frozen, x, y, rate):
     return _partitioned(model, frozen, x, y, rate, measure=lambda e: jnp.sum(e**2))
 
 
-@wrong(
-    "equinox_step",
-    cause="The squared errors are summed over the outputs, and averaged only over the examples. "
-    "Average all of them.",
-)
+@wrong("equinox_step", cause=PER_EXAMPLE)
 def sums_the_outputs(model, frozen, x, y, rate):
     return _partitioned(model, frozen, x, y, rate, measure=lambda e: jnp.sum(e**2) / len(e))
 
@@ -861,6 +1564,80 @@ def equinox_halves(model, frozen, x, y, rate):
     return _partitioned(model, frozen, x, y, rate, measure=lambda e: optax.l2_loss(e).mean())
 
 
+@right("equinox_step")
+def drops_the_frozen_gradient(model, frozen, x, y, rate):
+    loss, grads = eqx.filter_value_and_grad(_loss)(model, x, y)
+    grads = eqx.tree_at(frozen, grads, replace_fn=lambda g: jax.tree.map(lambda _: None, g))
+    return eqx.apply_updates(
+        model, optax.sgd(rate).update(grads, optax.sgd(rate).init(grads))[0]
+    ), loss
+
+
+@wrong("equinox_step", cause=WHOLE_GRADIENT)
+def equinox_without_rate(model, frozen, x, y, rate):
+    return _partitioned(model, frozen, x, y, 1.0)
+
+
+@wrong("equinox_step", cause=ROOTED)
+def equinox_takes_the_root(model, frozen, x, y, rate):
+    return _partitioned(model, frozen, x, y, rate, measure=lambda e: _mean_square(e) ** 0.5)
+
+
+@wrong("equinox_step", cause="The frozen part became zero. It is its update that must be zero.")
+def zeroes_the_part(model, frozen, x, y, rate):
+    stepped, loss = _partitioned(model, frozen, x, y, rate)
+    return eqx.tree_at(frozen, stepped, jax.tree.map(jnp.zeros_like, frozen(model))), loss
+
+
+@wrong(
+    "equinox_step",
+    cause="The bias of the frozen part took a step. Every array in that part stays as it is.",
+)
+def freezes_the_weight_only(model, frozen, x, y, rate):
+    return _partitioned(model, lambda m: getattr(frozen(m), "weight", frozen(m)), x, y, rate)
+
+
+@wrong(
+    "equinox_step",
+    cause="This takes the frozen part for a layer with a weight. It may be any part of the "
+    "model, even one array, so freeze all its leaves.",
+)
+def expects_a_layer(model, frozen, x, y, rate):
+    return _partitioned(model, lambda m: frozen(m).weight, x, y, rate)
+
+
+@wrong(
+    "equinox_step",
+    cause="A plain Python number in the model took a step. Only float arrays do: filter with "
+    "`eqx.is_inexact_array`.",
+)
+def trains_plain_numbers(model, frozen, x, y, rate):
+    def is_float(leaf):
+        return eqx.is_inexact_array(leaf) or isinstance(leaf, float)
+
+    return _partitioned(model, frozen, x, y, rate, is_float)
+
+
+@wrong(
+    "equinox_step",
+    cause="JAX's own `grad` was given the whole model, with its functions and integers. Use "
+    "`eqx.filter_value_and_grad`.",
+)
+def plain_grad(model, frozen, x, y, rate):
+    loss, grads = jax.value_and_grad(_loss)(model, x, y)
+    return eqx.apply_updates(model, grads), loss
+
+
+@wrong(
+    "equinox_step",
+    cause="The gradient is None for each leaf that is not a float array, and the step was "
+    "applied to those too. `eqx.apply_updates` skips them.",
+)
+def maps_over_every_leaf(model, frozen, x, y, rate):
+    loss, grads = eqx.filter_value_and_grad(_loss)(model, x, y)
+    return jax.tree.map(lambda p, g: p - rate * g, model, grads), loss
+
+
 # load_matching
 
 
@@ -873,7 +1650,7 @@ def _same_shape(new, own):
 
 
 def _cast(new, own):
-    return new.astype(own.dtype)
+    return jnp.asarray(new, own.dtype)
 
 
 def _matched(saved, params, fits=_same_shape, take=_cast):
@@ -1019,6 +1796,108 @@ def lists_only_new_shapes(path, params):
 def insertion_order(path, params):
     loaded, fresh = _matched(_saved(path), params)
     return loaded, [n for n in traverse_util.flatten_dict(params, sep=".") if n in fresh]
+
+
+@wrong("load_matching", says="Convert with `jnp.asarray`")
+def stays_numpy(path, params):
+    return _matched(_saved(path), params, take=lambda new, own: new.astype(own.dtype))
+
+
+@wrong(
+    "load_matching",
+    cause="An array of another shape was loaded. The name and the shape must both fit.",
+)
+def same_rank(path, params):
+    return _matched(_saved(path), params, lambda new, own: new.ndim == own.ndim)
+
+
+@wrong(
+    "load_matching",
+    cause="An array that differs after its first axis was loaded. Compare the whole shapes.",
+)
+def same_length(path, params):
+    return _matched(_saved(path), params, lambda new, own: new.shape[:1] == own.shape[:1])
+
+
+@wrong(
+    "load_matching",
+    cause="A loaded leaf is listed in `fresh` because its values are the same as before. Go by "
+    "name and shape alone.",
+)
+def fresh_if_equal(path, params):
+    loaded = _matched(_saved(path), params)[0]
+    pairs = zip(jax.tree.leaves_with_path(params), jax.tree.leaves(loaded), strict=True)
+    return loaded, sorted(_name(keys) for (keys, own), new in pairs if np.array_equal(own, new))
+
+
+@wrong("load_matching", cause="The steps of a name are joined with slashes. Use dots.")
+def slashes(path, params):
+    loaded, fresh = _matched(_saved(path), params)
+    return loaded, [name.replace(".", "/") for name in fresh]
+
+
+@wrong(
+    "load_matching",
+    cause="A name holds only the last step of its path. Join all the steps with dots.",
+)
+def last_step_only(path, params):
+    loaded, fresh = _matched(_saved(path), params)
+    return loaded, sorted(name.split(".")[-1] for name in fresh)
+
+
+@wrong(
+    "load_matching",
+    cause="`fresh` names arrays that only the checkpoint has. It lists leaves of `params` alone.",
+)
+def lists_the_unused_too(path, params):
+    saved = _saved(path)
+    loaded, fresh = _matched(saved, params)
+    unused = saved.keys() - traverse_util.flatten_dict(params, sep=".").keys()
+    return loaded, sorted([*fresh, *unused])
+
+
+@wrong(
+    "load_matching",
+    cause="Arrays that only the checkpoint has are in the result. It has the structure of "
+    "`params`.",
+)
+def keeps_the_unused(path, params):
+    loaded, fresh = _matched(_saved(path), params)
+    return ocp.StandardCheckpointer().restore(path) | loaded, fresh
+
+
+@wrong(
+    "load_matching", cause="The result is one flat dict of names. It must be nested as `params` is."
+)
+def stays_flat(path, params):
+    loaded, fresh = _matched(_saved(path), params)
+    return traverse_util.flatten_dict(loaded, sep="."), fresh
+
+
+@wrong(
+    "load_matching",
+    cause="No leaf took the checkpoint's values, though `fresh` is right. Return the tree that "
+    "holds them.",
+)
+def returns_the_old_values(path, params):
+    return params, _matched(_saved(path), params)[1]
+
+
+@wrong("load_matching", cause="`fresh` is None. A list's `.sort()` returns nothing: use `sorted`.")
+def sorts_in_place(path, params):
+    loaded, fresh = _matched(_saved(path), params)
+    return loaded, fresh.sort()
+
+
+@wrong(
+    "load_matching",
+    cause="The two trees are mapped together, which needs the same structure. Look each leaf up"
+    " by its name.",
+)
+def maps_both_trees(path, params):
+    saved = ocp.StandardCheckpointer().restore(path)
+    loaded = jax.tree.map(lambda p, s: _cast(s, p) if _same_shape(s, p) else p, params, saved)
+    return loaded, _matched(_saved(path), params)[1]
 
 
 # port_convnet
@@ -1190,29 +2069,95 @@ def stores_the_spread(state):
     return _ported(state | {"1.running_var": np.sqrt(state["1.running_var"])})
 
 
+@right("port_convnet")
+def folds_the_norm(state):
+    gain = state["1.weight"] / np.sqrt(state["1.running_var"] + 1e-3)
+    shift = (state["0.bias"] - state["1.running_mean"]) * gain + state["1.bias"]
+    folded = {"0.weight": state["0.weight"] * gain[:, None, None, None], "0.bias": shift}
+    conv, _, *others = _ported(state | folded).layers
+    return nnx.Sequential(conv, *others)
+
+
+@wrong("port_convnet", cause="No ReLU follows the batch norm.")
+def no_relu(state):
+    conv, norm, _, *others = _ported(state).layers
+    return nnx.Sequential(conv, norm, *others)
+
+
+@wrong("port_convnet", cause="The ReLU comes before the batch norm. It belongs after it.")
+def relu_before_norm(state):
+    conv, norm, relu, *others = _ported(state).layers
+    return nnx.Sequential(conv, relu, norm, *others)
+
+
+@wrong("port_convnet", cause="The running variance was not loaded. Flax calls it `var`.")
+def fresh_variance(state):
+    return _ported(state | {"1.running_var": np.ones_like(state["1.bias"])})
+
+
+@wrong("port_convnet", cause="The running mean was not loaded. Flax calls it `mean`.")
+def fresh_mean(state):
+    return _ported(state | {"1.running_mean": 0 * state["1.bias"]})
+
+
 @wrong(
-    "with_frozen",
-    cause="A name was refused because an earlier one covers the same leaves. Test each name by "
-    "itself: it must freeze something, but need not be the first to.",
+    "port_convnet",
+    cause='The batch norm\'s scale and bias were not loaded. They are "1.weight" and "1.bias".',
 )
-def credits_the_first_name(optimiser, params, frozen):
-    def first_cover(path, _):
-        name = jax.tree_util.keystr(path, simple=True, separator=".")
-        return next((part for part in frozen if f"{name}.".startswith(f"{part}.")), "")
-
-    covers = jax.tree.map_with_path(first_cover, params)
-    if unused := set(frozen) - set(jax.tree.leaves(covers)):
-        raise ValueError(unused.pop())
-    labels = jax.tree.map(lambda part: "frozen" if part else "train", covers)
-    return optax.partition({"train": optimiser, "frozen": optax.set_to_zero()}, labels)
+def fresh_scale_and_bias(state):
+    return _ported(
+        state | {"1.weight": np.ones_like(state["1.bias"]), "1.bias": 0 * state["1.bias"]}
+    )
 
 
 @wrong(
-    "linen_forward",
-    cause="A model with no batch statistics is run as in evaluation, so its dropout is off. Pass "
-    "`train` on as it is.",
+    "port_convnet",
+    cause='The batch norm\'s scale and bias changed places. "1.weight" is the scale.',
 )
-def trains_only_with_statistics(module, variables, key, x, train):
-    train = train and "batch_stats" in variables
-    output, new = module.apply(variables, x, train, rngs={"dropout": key}, mutable=["batch_stats"])
-    return output, {**variables, **new}
+def swaps_scale_and_bias(state):
+    return _ported(state | {"1.weight": state["1.bias"], "1.bias": state["1.weight"]})
+
+
+WRONG_ORDER = (
+    "The features are reordered, but not into the order that the linear layer expects. PyTorch's "
+    "is channels, height, width. Move either the image's axes or the matrix's entries, not both."
+)
+
+
+@wrong("port_convnet", cause=WRONG_ORDER)
+def rolls_the_wrong_way(state):
+    return _ported(state, flatten=lambda x: x.transpose(0, 2, 3, 1).reshape(len(x), -1))
+
+
+@wrong("port_convnet", cause=WRONG_ORDER)
+def reorders_twice(state):
+    matrix, filters = state["4.weight"], len(state["0.bias"])
+    matrix = matrix.reshape(len(matrix), filters, -1).swapaxes(1, 2).reshape(matrix.shape)
+    return _ported(state | {"4.weight": matrix})
+
+
+@wrong("port_convnet", cause=WRONG_ORDER)
+def reorders_backwards(state):
+    matrix, filters = state["4.weight"], len(state["0.bias"])
+    matrix = matrix.reshape(len(matrix), -1, filters).swapaxes(1, 2).reshape(matrix.shape)
+    return _ported(state | {"4.weight": matrix}, flatten=lambda x: x.reshape(len(x), -1))
+
+
+@wrong(
+    "port_convnet",
+    cause="The sizes of the example's feature maps are written into the code. Images may have "
+    "any size that fits `inputs`.",
+)
+def example_sizes(state):
+    return _ported(state, flatten=lambda x: _channels_first(x.reshape(len(x), 3, 4, -1)))
+
+
+@wrong("port_convnet", says="not built from NNX layers")
+def own_arithmetic(state):
+    def forward(x):
+        x = jax.lax.conv(jnp.moveaxis(x, -1, 1), state["0.weight"], (1, 1), "VALID")
+        x = jnp.moveaxis(x, 1, -1) + state["0.bias"] - state["1.running_mean"]
+        x = x / jnp.sqrt(state["1.running_var"] + 1e-3) * state["1.weight"] + state["1.bias"]
+        return _channels_first(nnx.relu(x)) @ state["4.weight"].T + state["4.bias"]
+
+    return nnx.Sequential(forward)

@@ -106,13 +106,17 @@ def slip(
 def slip_of_form(got: Any, template: Any) -> str | None:
     """The same, where a test knows the shapes and not the values."""
     try:
-        if any(found.kind in ("type", "structure") for found in differences(got, template)):
+        if _differs_in_structure(got, template):
             return None
         shapes = [(np.shape(a), np.shape(b)) for _, a, b in leaf_pairs(got, template, "")]
         (text,) = {_unit_axes(ours, theirs) for ours, theirs in shapes if ours != theirs}
         return text
     except Exception:
         return None
+
+
+def _differs_in_structure(tree: Any, other: Any) -> bool:
+    return any(found.kind in ("type", "structure") for found in differences(tree, other))
 
 
 def _wrong_leaves(
@@ -209,7 +213,7 @@ def _from_input(
 def _skipped(got: Any, expected: Any, wrong: list[str], arguments: Sequence[Any]) -> str | None:
     results = {path: ours for path, ours, _ in leaf_pairs(got, expected, "")}
     for argument in arguments:
-        if is_array(argument) or jax.tree.structure(argument) != jax.tree.structure(got):
+        if is_array(argument) or _differs_in_structure(argument, got):
             continue
         before = {path: leaf for path, leaf, _ in leaf_pairs(argument, expected, "")}
         same = {path for path in results if not any(differences(results[path], before[path]))}

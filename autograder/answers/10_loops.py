@@ -274,6 +274,69 @@ def standardises(rewards, dones, gamma):
     return jax.nn.standardize(_returns(rewards, dones, gamma))
 
 
+@wrong(
+    "discounted_returns",
+    cause="The arrays are flipped and the scan is reversed, and the two cancel: each return adds "
+    "up earlier rewards. Do only one of them.",
+)
+def flips_and_reverses(rewards, dones, gamma):
+    return _returns(rewards[::-1], dones[::-1], gamma)
+
+
+@wrong(
+    "discounted_returns",
+    cause="Once a game has ended, no earlier step gets a later return. `dones[t]` cuts at step "
+    "`t` alone.",
+)
+def stays_done(rewards, dones, gamma):
+    return _returns(rewards, jnp.cumsum(dones[::-1])[::-1] > 0, gamma)
+
+
+@wrong(
+    "discounted_returns",
+    cause="`gamma` is cast to the dtype of the rewards, which rounds it. Cast the rewards to "
+    "float32 instead.",
+)
+def narrow_gamma(rewards, dones, gamma):
+    return _returns(rewards, dones, jnp.asarray(gamma).astype(rewards.dtype).astype(jnp.float32))
+
+
+@wrong(
+    "discounted_returns",
+    cause="The later return is multiplied by `gamma` twice in each step. Once is right.",
+)
+def discounts_twice(rewards, dones, gamma):
+    return _returns(rewards, dones, gamma**2)
+
+
+@wrong(
+    "discounted_returns",
+    cause="Each reward is discounted by its distance from step 0. A return discounts by the "
+    "distance from its own step.",
+)
+def discounts_from_the_start(rewards, dones, gamma):
+    return _returns(rewards * gamma ** jnp.arange(len(rewards)), dones, 1.0)
+
+
+@wrong(
+    "discounted_returns",
+    cause="With integer rewards each return is cut to an integer before it is carried on. Compute "
+    "in float32 throughout.",
+)
+def truncates_each_return(rewards, dones, gamma):
+    return _returns(
+        rewards,
+        dones,
+        gamma,
+        lambda r, d, g, later: jnp.float32((r + g * later * ~d).astype(r.dtype)),
+    )
+
+
+@wrong("discounted_returns", cause="The result has shape `(n, 1)`. Start the carry as a scalar.")
+def column_of_returns(rewards, dones, gamma):
+    return _returns(rewards, dones, gamma, first=jnp.zeros(1))
+
+
 def _branches():
     return [jnp.add, jnp.multiply, jnp.divide, lambda v, _: jnp.sqrt(v), lambda v, _: v]
 
@@ -405,12 +468,14 @@ def always_from_start(start, opcodes, operands):
     return jax.lax.map(lambda pair: _switch(pair[0], start, pair[1]), (opcodes, operands))
 
 
-@wrong(
-    "run_program",
-    cause="The gradient is NaN, as it is when every branch is computed and one result is "
-    "picked: an unused root or division still has its slope multiplied by 0. "
-    "`jax.lax.switch` runs one branch only.",
+COMPUTES_EVERY_BRANCH = (
+    "A NaN reaches the gradient or the value, as it does when every branch is computed and "
+    "one result is picked: an unused root or division, or its slope, is still multiplied by "
+    "0. `jax.lax.switch` runs one branch only."
 )
+
+
+@wrong("run_program", cause=COMPUTES_EVERY_BRANCH)
 def selects_among_all(start, opcodes, operands):
     def apply(op, v, a):
         return jnp.select([op == n for n in range(4)], [v + a, v * a, v / a, jnp.sqrt(v)], v)
@@ -653,6 +718,103 @@ def skips_the_addition(start, opcodes, operands):
 )
 def includes_the_start(start, opcodes, operands):
     return jnp.append(start, _calculate(start, opcodes, operands))
+
+
+@wrong(
+    "run_program",
+    cause="A negative opcode picks a result from the end, as a negative index does. Every opcode "
+    "outside 0 to 3 does nothing.",
+)
+def indexes_the_results(start, opcodes, operands):
+    return _calculate(start, jnp.where(opcodes < 0, jnp.maximum(opcodes + 5, 0), opcodes), operands)
+
+
+@wrong("run_program", cause=COMPUTES_EVERY_BRANCH)
+def weighs_every_result(start, opcodes, operands):
+    return _calculate(
+        start,
+        opcodes,
+        operands,
+        lambda op, v, a: (
+            jax.nn.one_hot(jnp.where((op < 0) | (op > 3), 4, op), 5)
+            @ jnp.stack([branch(v, a) for branch in _branches()])
+        ),
+    )
+
+
+@wrong("run_program", cause="Opcodes 1 and 2 have changed places. 1 multiplies, and 2 divides.")
+def swaps_product_and_quotient(start, opcodes, operands):
+    return _calculate(
+        start, jnp.where((opcodes == 1) | (opcodes == 2), 3 - opcodes, opcodes), operands
+    )
+
+
+@wrong(
+    "run_program",
+    cause="An unknown opcode keeps the value, but its output is 0. Output the value there too.",
+)
+def unknown_outputs_zero(start, opcodes, operands):
+    return jnp.where((opcodes < 0) | (opcodes > 3), 0, _calculate(start, opcodes, operands))
+
+
+@wrong(
+    "run_program",
+    cause="The instructions after an unknown opcode are skipped too. Only that one does nothing.",
+)
+def unknown_halts(start, opcodes, operands):
+    return _calculate(
+        start, jnp.where(jnp.cumsum((opcodes < 0) | (opcodes > 3)) > 0, 4, opcodes), operands
+    )
+
+
+@wrong(
+    "run_program", cause="`scan` returns the last carry and the outputs. Return the outputs alone."
+)
+def returns_the_scan_pair(start, opcodes, operands):
+    values = _calculate(start, opcodes, operands)
+    return values[-1], values
+
+
+@wrong("run_program", cause="The first value is 0. It is `start`.")
+def starts_from_zero(start, opcodes, operands):
+    return _calculate(0 * start, opcodes, operands)
+
+
+LIMITS_THE_VALUE = (
+    "A huge value is cut down to a limit. Leave every value as its instruction makes it."
+)
+
+
+@wrong("run_program", cause=LIMITS_THE_VALUE)
+def limits_the_value(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, lambda op, v, a: jnp.clip(_switch(op, v, a), -1e30, 1e30)
+    )
+
+
+@wrong("run_program", cause=LIMITS_THE_VALUE)
+def limits_the_value_lower(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, lambda op, v, a: jnp.clip(_switch(op, v, a), -1e12, 1e12)
+    )
+
+
+@wrong("run_program", cause=LIMITS_THE_VALUE)
+def limits_it_to_1e20(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, lambda op, v, a: jnp.clip(_switch(op, v, a), -1e20, 1e20)
+    )
+
+
+@wrong(
+    "run_program",
+    cause="A result that is much smaller than the old value is lost, as in `value + (new - "
+    "value)`. Take the new value itself.",
+)
+def adds_the_difference(start, opcodes, operands):
+    return _calculate(
+        start, opcodes, operands, lambda op, v, a: v + jnp.where(op >= 0, _switch(op, v, a) - v, 0)
+    )
 
 
 def _solve(
@@ -909,7 +1071,10 @@ def first_entry_only(f, x0, tolerance, max_steps):
     return _solve(f, x0, tolerance, max_steps, size=lambda d: jnp.abs(d[0]))
 
 
-NO_TOLERANCE = "The tolerance that was given is not used: the loop goes on far past it."
+NO_TOLERANCE = (
+    "The loop goes on far past the tolerance. Its condition must compare `tolerance` itself with "
+    "the absolute change of the latest step."
+)
 
 
 @wrong("solve_fixed_point", cause=NO_TOLERANCE)
@@ -962,6 +1127,65 @@ def first_step_is_free(f, x0, tolerance, max_steps):
 )
 def previous_is_zeros(f, x0, tolerance, max_steps):
     return _solve(f, x0, tolerance, max_steps, first=jnp.abs(x0).max())
+
+
+@wrong(
+    "solve_fixed_point",
+    cause="With a tolerance of 0 no step is taken, since the made-up first change is not above "
+    "it. Start from `jnp.inf`.",
+)
+def first_change_from_the_tolerance(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, max_steps, first=2.0 * tolerance)
+
+
+RETURNS_THE_WHOLE_CARRY = "This is the whole carry. Return `x` and the count alone."
+
+
+@wrong("solve_fixed_point", cause=RETURNS_THE_WHOLE_CARRY)
+def returns_the_whole_carry(f, x0, tolerance, max_steps):
+    x, steps = _solve(f, x0, tolerance, max_steps)
+    return x, steps, jnp.abs(x).max()
+
+
+@wrong("solve_fixed_point", cause=RETURNS_THE_WHOLE_CARRY)
+def change_in_the_middle(f, x0, tolerance, max_steps):
+    x, steps = _solve(f, x0, tolerance, max_steps)
+    return x, jnp.abs(x).max(), steps
+
+
+@wrong("solve_fixed_point", cause="This is `x` alone. Return the number of steps with it.")
+def returns_x_alone(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, max_steps)[0]
+
+
+@wrong(
+    "solve_fixed_point",
+    cause="`f` is applied to `x0` in every step. Apply it to the `x` of the carry.",
+)
+def always_from_x0(f, x0, tolerance, max_steps):
+    return _solve(lambda _: f(x0), x0, tolerance, max_steps)
+
+
+@wrong(
+    "solve_fixed_point",
+    cause="It stops after one step, as it does when the new `x` is compared with itself. Measure "
+    "the change before the old `x` is replaced.",
+)
+def change_is_always_zero(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, max_steps, size=lambda d: 0 * d.max())
+
+
+@wrong("solve_fixed_point", cause="Each counted step applies `f` twice. A step is one application.")
+def two_applications(f, x0, tolerance, max_steps):
+    return _solve(lambda x: f(f(x)), x0, tolerance, max_steps)
+
+
+@wrong(
+    "solve_fixed_point",
+    cause="Only one entry's change is measured. Take the largest over all entries.",
+)
+def last_entry_only(f, x0, tolerance, max_steps):
+    return _solve(f, x0, tolerance, max_steps, size=lambda d: jnp.abs(d[-1]))
 
 
 def _masked_rows(x, start, size, exists):
@@ -1190,7 +1414,13 @@ def all_or_nothing(x, start, size):
     return jnp.where((start >= 0) & (start + size <= len(x)), _window(x, start, size), 0)
 
 
-@wrong("window_at", cause="The window is centred on `start`. It begins there.")
+BEGINS_EARLY = (
+    "The window begins too early, as it does when it is centred on `start`. Its first row "
+    "is row `start`."
+)
+
+
+@wrong("window_at", cause=BEGINS_EARLY)
 def centres_the_window(x, start, size):
     return _window(x, start - size // 2, size)
 
@@ -1207,6 +1437,92 @@ def clips_to_the_last_row(x, start, size):
 @wrong("window_at", cause="Rows outside wrap round to the other end of `x`. They must be zeros.")
 def wraps_round(x, start, size):
     return x[(start + jnp.arange(size)) % len(x)]
+
+
+CLIPS_TO_MINUS_N = (
+    "A start far below 0 is moved up too far, so a long window still reaches into `x`. The "
+    "limit is `-size`."
+)
+
+
+@wrong("window_at", cause=CLIPS_TO_MINUS_N)
+def clips_to_minus_n(x, start, size):
+    return _window(x, jnp.clip(start, -len(x), len(x)), size)
+
+
+@wrong("window_at", cause=CLIPS_TO_MINUS_N)
+def clips_one_too_high(x, start, size):
+    return _window(x, jnp.maximum(start, 1 - size), size)
+
+
+@wrong(
+    "window_at",
+    cause="A window that is longer than `x` is cut to the length of `x`. It always has `size` "
+    "rows.",
+)
+def at_most_n_rows(x, start, size):
+    return _window(x, start, min(size, len(x)))
+
+
+@wrong(
+    "window_at",
+    cause="The features are padded too. Give `jnp.pad` a pair of widths for each axis, with zeros "
+    "for the second.",
+)
+def pads_the_features(x, start, size):
+    return jnp.pad(_window(x, start, size), ((0, 0), (size, size)))
+
+
+@wrong(
+    "window_at",
+    cause="A negative start gives all zeros. The rows from position 0 on still belong in the "
+    "window.",
+)
+def negative_start_is_empty(x, start, size):
+    return jnp.where(start < 0, 0, _window(x, start, size))
+
+
+@wrong("window_at", cause="The window begins one row late. Its first row is row `start`.")
+def starts_one_late(x, start, size):
+    return _window(x, start + 1, size)
+
+
+@wrong("window_at", cause=BEGINS_EARLY)
+def starts_one_early(x, start, size):
+    return _window(x, start - 1, size)
+
+
+@wrong(
+    "window_at",
+    cause="The rows that exist are zeros, and the others are not. It is the other way round.",
+)
+def inverts_the_rows(x, start, size):
+    return _masked_rows(x, start, size, lambda rows: (rows < 0) | (rows >= len(x)))
+
+
+BOUNDED_BY_THE_SIZE = (
+    "The positions are compared with `size` or the number of features. The rows of `x` end "
+    "at `x.shape[0]`."
+)
+
+
+@wrong("window_at", cause=BOUNDED_BY_THE_SIZE)
+def bounded_by_the_size(x, start, size):
+    return _masked_rows(x, start, size, lambda rows: (rows >= 0) & (rows < size))
+
+
+@wrong("window_at", cause=BOUNDED_BY_THE_SIZE)
+def bounded_by_the_features(x, start, size):
+    return _masked_rows(x, start, size, lambda rows: (rows >= 0) & (rows < x.shape[1]))
+
+
+@wrong(
+    "window_at",
+    cause="The result holds single entries of `x`, not rows. Without `axis=0`, `take` flattens "
+    "its array.",
+)
+def flat_take(x, start, size):
+    return jnp.take(x, start + jnp.arange(size), fill_value=0)
 
 
 def _real_sum(x, mask):
@@ -1401,6 +1717,46 @@ def stops_the_gradient(x, mask):
 )
 def empty_by_the_sum(x, mask):
     return jnp.where(_real_sum(x, mask) == 0, 0, _real_sum(x, mask) / _safe_count(mask))
+
+
+KEEPS_ONE_AXIS_ONLY = (
+    "A column is divided by a vector, or the reverse, which broadcasts to `(rows, rows)`. "
+    "Give the sums and the counts one shape."
+)
+
+
+@wrong("masked_mean", cause=KEEPS_ONE_AXIS_ONLY)
+def keeps_one_axis_only(x, mask):
+    return _real_sum(x, mask)[:, None] / _safe_count(mask)
+
+
+@wrong("masked_mean", cause=KEEPS_ONE_AXIS_ONLY)
+def keeps_the_axis_of_the_count(x, mask):
+    return _real_sum(x, mask) / _safe_count(mask)[:, None]
+
+
+@wrong("masked_mean", cause="Every row is divided by the largest count. Each row has its own.")
+def largest_count(x, mask):
+    return _real_sum(x, mask) / _safe_count(mask).max()
+
+
+@wrong("masked_mean", cause="A row with one real entry gives 0. Only a row with none does.")
+def needs_two_entries(x, mask):
+    return jnp.where(mask.sum(axis=1) > 1, _real_sum(x, mask) / _safe_count(mask), 0)
+
+
+@wrong(
+    "masked_mean",
+    cause="The count is limited to at most 1, and an empty row still divides by 0. Use `maximum`, "
+    "not `minimum`.",
+)
+def caps_the_count(x, mask):
+    return _real_sum(x, mask) / jnp.minimum(mask.sum(axis=1), 1)
+
+
+@wrong("masked_mean", cause="This is the mean of whole rows, padding and all. Use the mask.")
+def never_masks(x, mask):
+    return x.mean(axis=1)
 
 
 def _smallest(sequences, buckets):
@@ -1621,6 +1977,96 @@ def power_of_two(sequences, buckets):
     return _padded(sequences, _smallest(sequences, [2**n for n in range(9)]))
 
 
+@wrong("pad_to_bucket", cause="This is the last bucket that fits. Choose the smallest.")
+def last_that_fits(sequences, buckets):
+    _smallest(sequences, buckets)
+    return _padded(sequences, [b for b in buckets if b >= max(map(len, sequences))][-1])
+
+
+@wrong(
+    "pad_to_bucket",
+    cause="A sequence that fits no bucket was let through, with a width of its own. Raise a "
+    "`ValueError`.",
+)
+def outgrows_the_buckets(sequences, buckets):
+    return _padded(
+        sequences,
+        _smallest(
+            sequences,
+            [b for b in buckets if b >= max(map(len, sequences))] or [max(map(len, sequences))],
+        ),
+    )
+
+
+FIRST_OF_NONE = (
+    "When no bucket fits, the search ends in another error. Test for that case, and raise a "
+    "`ValueError`."
+)
+
+
+@wrong("pad_to_bucket", cause=FIRST_OF_NONE)
+def first_of_none(sequences, buckets):
+    return _padded(sequences, [b for b in sorted(buckets) if b >= max(map(len, sequences))][0])
+
+
+@wrong("pad_to_bucket", cause=FIRST_OF_NONE)
+def next_of_none(sequences, buckets):
+    return _padded(sequences, next(b for b in sorted(buckets) if b >= max(map(len, sequences))))
+
+
+@wrong("pad_to_bucket", cause=FIRST_OF_NONE)
+def searches_past_the_end(sequences, buckets):
+    return _padded(
+        sequences, np.sort(buckets)[np.searchsorted(sorted(buckets), max(map(len, sequences)))]
+    )
+
+
+NARROW_TOKENS = (
+    "The tokens have a narrow or unsigned dtype, which cannot hold every token. Use `int32`."
+)
+
+
+@wrong("pad_to_bucket", cause=NARROW_TOKENS)
+def narrow_tokens(sequences, buckets):
+    tokens, mask = _padded(sequences, _smallest(sequences, buckets))
+    return tokens.astype(np.int16), mask
+
+
+@wrong("pad_to_bucket", cause=NARROW_TOKENS)
+def unsigned_tokens(sequences, buckets):
+    tokens, mask = _padded(sequences, _smallest(sequences, buckets))
+    return tokens.astype(np.uint32), mask
+
+
+@wrong(
+    "pad_to_bucket",
+    cause="Every row of the mask has the length of the longest sequence. Each row has its own.",
+)
+def one_mask_for_all(sequences, buckets):
+    tokens, mask = _padded(sequences, _smallest(sequences, buckets))
+    return tokens, mask | mask.any(axis=0)
+
+
+@wrong(
+    "pad_to_bucket",
+    cause="The mask is true everywhere, as it is when the lengths are taken after the padding. "
+    "Take them before.",
+)
+def masks_after_padding(sequences, buckets):
+    tokens, mask = _padded(sequences, _smallest(sequences, buckets))
+    return tokens, np.ones_like(mask)
+
+
+@wrong(
+    "pad_to_bucket",
+    cause="A real 0 at the end of a sequence is masked out. Make the mask from the lengths, not "
+    "from the tokens.",
+)
+def masks_trailing_zeros(sequences, buckets):
+    tokens, _ = _padded(sequences, _smallest(sequences, buckets))
+    return tokens, (tokens != 0)[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
+
+
 def _recur(
     params,
     xs,
@@ -1663,11 +2109,13 @@ def reads_the_padding(params, xs, lengths):
     return _recur(params, xs, lengths, carry=lambda real, new, h: new)
 
 
-@wrong(
-    "run_rnn",
-    cause="`last` is zeros for every padded sequence. The output is zeros at the padding, but "
-    "the carry must keep the last real state.",
+LAST_IS_ZEROS = (
+    "`last` is zeros for every padded sequence. It is the state after the last real item: "
+    "keep the carry at the padding, or read the outputs at `length - 1`."
 )
+
+
+@wrong("run_rnn", cause=LAST_IS_ZEROS)
 def zeroes_the_state(params, xs, lengths):
     return _recur(params, xs, lengths, carry=lambda real, new, h: real * new)
 
@@ -1900,6 +2348,72 @@ def squeezes_the_last(params, xs, lengths):
     return last.squeeze(), outputs
 
 
+ZEROES_THE_PADDING = (
+    "The padding is set to zeros, but the state still takes a step there: the bias and `h @ "
+    "wh` move it. Keep the old carry."
+)
+
+
+@wrong("run_rnn", cause=ZEROES_THE_PADDING)
+def zeroes_the_padding(params, xs, lengths):
+    real = (jnp.arange(xs.shape[1]) < lengths[:, None])[..., None]
+    last, outputs = _recur(params, xs * real, lengths + xs.shape[1])
+    return last, outputs * real
+
+
+@wrong("run_rnn", cause=ZEROES_THE_PADDING)
+def zeroes_the_padding_only(params, xs, lengths):
+    real = (jnp.arange(xs.shape[1]) < lengths[:, None])[..., None]
+    return _recur(params, xs * real, lengths + xs.shape[1])
+
+
+@wrong("run_rnn", cause=LAST_IS_ZEROS)
+def last_at_the_length(params, xs, lengths):
+    _, outputs = _recur(params, xs, lengths)
+    return outputs[jnp.arange(len(xs)), lengths], outputs
+
+
+@wrong(
+    "run_rnn", cause="`last` has read one item of padding. The last real item is at `length - 1`."
+)
+def last_after_one_more(params, xs, lengths):
+    return _recur(params, xs, lengths + 1)[0], _recur(params, xs, lengths)[1]
+
+
+@wrong(
+    "run_rnn",
+    cause="The items are scrambled on their way in: `reshape` does not swap two axes. Use "
+    "`swapaxes` or `transpose`.",
+)
+def reshapes_the_items(params, xs, lengths):
+    return _recur(params, xs.reshape(xs.shape[1], len(xs), -1).swapaxes(0, 1), lengths)
+
+
+@wrong(
+    "run_rnn",
+    cause="The state is kept at the real items, and changed at the padding. It is the other way "
+    "round.",
+)
+def swaps_old_and_new(params, xs, lengths):
+    return _recur(params, xs, lengths, carry=lambda real, new, h: jnp.where(real, h, new))
+
+
+@wrong("run_rnn", cause="The old state is added to the new one. The new state replaces it.")
+def adds_the_old_state(params, xs, lengths):
+    return _recur(
+        params,
+        xs,
+        lengths,
+        carry=lambda real, new, h: h + real * new,
+        output=lambda real, new, h: real * (h + new),
+    )
+
+
+@wrong("run_rnn", cause="The bias is added twice.")
+def bias_twice(params, xs, lengths):
+    return _recur(params | {"b": 2 * params["b"]}, xs, lengths)
+
+
 def _soft(scores, used):
     return jax.nn.softmax(jnp.where(used, scores, -1e30))
 
@@ -2007,11 +2521,13 @@ def hides_itself_with_infinity(params, cache, x):
     )
 
 
-@wrong(
-    "decode_step",
-    cause="One free slot is attended to as well. The last slot in use is the one that was "
-    "just written.",
+ONE_SLOT_TOO_MANY = (
+    "One free slot is attended to as well. The new token goes into the slot of the old "
+    "`length`, and that is the last one in use."
 )
+
+
+@wrong("decode_step", cause=ONE_SLOT_TOO_MANY)
 def sees_one_free_slot(params, cache, x):
     return _decode(params, cache, x, sees=lambda slots, slot: slots <= slot + 1)
 
@@ -2236,3 +2752,64 @@ def keeps_a_time_axis(params, cache, x):
 @wrong("decode_step", cause="The length has become a float. Add the integer 1.")
 def float_length(params, cache, x):
     return _decode(params, cache, x, advance=1.0)
+
+
+@wrong(
+    "decode_step",
+    cause="A slot counts as free when it holds zeros. Free slots may hold anything, so go by "
+    '`"length"`.',
+)
+def free_means_zeros(params, cache, x):
+    return _decode(
+        params, cache, x, sees=lambda slots, slot: (slots == slot) | cache["keys"].any(axis=(1, 2))
+    )
+
+
+@wrong(
+    "decode_step",
+    cause="The key is stored after it was divided by the root of `depth`. Store the key itself, "
+    "and divide the scores.",
+)
+def stores_scaled_keys(params, cache, x):
+    return _decode(params | {"wk": params["wk"] / params["wk"].shape[-1] ** 0.5}, cache, x, scale=1)
+
+
+@wrong("decode_step", cause="The keys and the values change places in the cache that is returned.")
+def swaps_keys_and_values(params, cache, x):
+    y, new = _decode(params, cache, x)
+    return y, new | {"keys": new["values"], "values": new["keys"]}
+
+
+@wrong("decode_step", cause=ONE_SLOT_TOO_MANY)
+def advances_before_writing(params, cache, x):
+    return _decode(params, cache | {"length": cache["length"] + 1}, x, advance=0)
+
+
+@wrong("decode_step", cause="The length rises by 2. One token adds 1.")
+def advances_by_two(params, cache, x):
+    return _decode(params, cache, x, advance=2)
+
+
+@wrong("decode_step", cause="The scores are used as weights. Put them through a softmax.")
+def no_softmax(params, cache, x):
+    return _decode(params, cache, x, weigh=lambda scores, used: jnp.where(used, scores, 0))
+
+
+@wrong("decode_step", cause="The weights do not add up to 1. `exp` alone is no softmax.")
+def never_normalises(params, cache, x):
+    return _decode(params, cache, x, weigh=lambda scores, used: jnp.where(used, jnp.exp(scores), 0))
+
+
+@wrong("decode_step", cause='The heads are averaged. `"wo"` adds them up.')
+def averages_the_heads(params, cache, x):
+    return _decode(params | {"wo": params["wo"] / len(params["wo"])}, cache, x)
+
+
+@wrong("decode_step", cause="The keys are made with the weights of the queries. Use `wk`.")
+def stores_the_query(params, cache, x):
+    return _decode(params | {"wk": params["wq"]}, cache, x)
+
+
+@wrong("decode_step", cause="The two results are swapped. Return `y` first.")
+def cache_first(params, cache, x):
+    return _decode(params, cache, x)[::-1]

@@ -108,6 +108,27 @@ def token_by_token(tree, ids):
     )
 
 
+def continued_by(key, model, prompt, count, choose):
+    def write(position, written):
+        token = choose(jax.random.fold_in(key, position), model(written)[position - 1])
+        return written.at[position].set(token)
+
+    return jax.lax.fori_loop(len(prompt), len(prompt) + count, write, jnp.pad(prompt, (0, count)))
+
+
+def softmax_of_the_past(scores):
+    return jax.nn.softmax(jnp.where(jnp.tri(len(scores), dtype=bool), scores, -jnp.inf))
+
+
+def cut_into_heads(params, x, heads):
+    names = ("query", "key", "value")
+    return [(x @ params[name]).reshape(len(x), heads, -1).swapaxes(0, 1) for name in names]
+
+
+def loss_of_rows(logits, targets):
+    return -jnp.take_along_axis(jax.nn.log_softmax(logits), targets[:, None], axis=1).mean()
+
+
 @wrong("embed_tokens", cause="These are the last positions. Take the first.")
 def last_positions(params, tokens):
     return params["embedding"][tokens] + params["positions"][-len(tokens) :]
@@ -244,6 +265,17 @@ def joins_side_by_side(params, tokens):
 def treats_zero_as_padding(params, tokens):
     rows = params["embedding"][tokens] * (tokens != 0)[:, None]
     return rows + params["positions"][: len(tokens)]
+
+
+@wrong("embed_tokens", says="not every row has its own position")
+def positions_skip_zeros(params, tokens):
+    return params["embedding"][tokens] + params["positions"][jnp.cumsum(tokens != 0) - 1]
+
+
+@wrong("embed_tokens", says="not every token has its own embedding")
+def clips_to_the_positions(params, tokens):
+    tokens = jnp.minimum(tokens, len(params["positions"]) - 1)
+    return params["embedding"][tokens] + params["positions"][: len(tokens)]
 
 
 @right("layer_norm")
@@ -437,6 +469,46 @@ def zero_means_the_default(x, eps=1e-5):
 )
 def squeezes_the_result(x, eps=1e-5):
     return jax.nn.standardize(x, epsilon=eps).squeeze()
+
+
+@wrong("layer_norm", says="divided by the wrong number")
+def mean_absolute_distance(x, eps=1e-5):
+    centred = x - x.mean(-1, keepdims=True)
+    return centred / jnp.sqrt(abs(centred).mean(-1, keepdims=True) ** 2 + eps)
+
+
+@wrong("layer_norm", says="do not have mean 0")
+def centres_on_the_median(x, eps=1e-5):
+    return (x - jnp.median(x, -1, keepdims=True)) / jnp.sqrt(x.var(-1, keepdims=True) + eps)
+
+
+@wrong("layer_norm", says="count on two axes")
+def counts_by_the_second_axis(x, eps=1e-5):
+    centred = x - x.mean(-1, keepdims=True)
+    return centred / jnp.sqrt((centred**2).sum(-1, keepdims=True) / x.shape[1] + eps)
+
+
+@wrong("layer_norm", says="a constant row is not")
+def keeps_a_constant_row(x, eps=1e-5):
+    variance = x.var(-1, keepdims=True)
+    return jnp.where(variance > 0, (x - x.mean(-1, keepdims=True)) / jnp.sqrt(variance + eps), x)
+
+
+@wrong("layer_norm", says="wrong when it is large")
+def eps_inside_the_sum(x, eps=1e-5):
+    centred = x - x.mean(-1, keepdims=True)
+    return centred / jnp.sqrt(((centred**2).sum(-1, keepdims=True) + eps) / x.shape[-1])
+
+
+@wrong("layer_norm", says="Give it that default")
+def larger_default(x, eps=1e-4):
+    return (x - x.mean(-1, keepdims=True)) / jnp.sqrt(x.var(-1, keepdims=True) + eps)
+
+
+@wrong("layer_norm", says="a very small spread")
+def zeroes_a_small_spread(x, eps=1e-5):
+    variance = x.var(-1, keepdims=True)
+    return (variance > 1e-4) * (x - x.mean(-1, keepdims=True)) / jnp.sqrt(variance + eps)
 
 
 def scaled_scores(queries, keys):
@@ -705,6 +777,49 @@ def sums_without_keepdims(queries, keys):
     scores = jnp.where(jnp.tri(len(keys)), scaled_scores(queries, keys), -jnp.inf)
     raised = jnp.exp(scores - scores.max(axis=1, keepdims=True))
     return raised / raised.sum(axis=1)
+
+
+@wrong("causal_weights", says="A later position gets weight")
+def subtracts_five(queries, keys):
+    return jax.nn.softmax(queries @ keys.T / keys.shape[1] ** 0.5 - 5 * (1 - jnp.tri(len(keys))))
+
+
+@wrong("causal_weights", says="the rows do not sum to 1")
+def one_sum_for_all(queries, keys):
+    return softmax_of_the_past(queries @ keys.T / keys.shape[1] ** 0.5) / len(keys)
+
+
+@wrong("causal_weights", says="right unless they are 0")
+def masks_zero_scores_finitely(queries, keys):
+    scores = queries @ keys.T / keys.shape[1] ** 0.5
+    return jax.nn.softmax(jnp.where(jnp.tril(scores) == 0, -1e30, scores))
+
+
+@wrong("causal_weights", says="the plain dot product")
+def squashes_the_scores(queries, keys):
+    return softmax_of_the_past(jnp.tanh(queries @ keys.T / keys.shape[1] ** 0.5))
+
+
+@wrong("causal_weights", says="Is √d rounded")
+def whole_root(queries, keys):
+    return softmax_of_the_past(queries @ keys.T / math.isqrt(keys.shape[1]))
+
+
+@wrong("causal_weights", says="depend on a score's sign")
+def drops_negative_scores(queries, keys):
+    return softmax_of_the_past(jax.nn.relu(queries @ keys.T / keys.shape[1] ** 0.5))
+
+
+@wrong("causal_weights", says="not by a masked 0")
+def shifts_by_a_masked_zero(queries, keys):
+    scores = jnp.tril(queries @ keys.T / keys.shape[1] ** 0.5)
+    weights = jnp.tril(jnp.exp(scores - scores.max(-1, keepdims=True)))
+    return weights / weights.sum(-1, keepdims=True)
+
+
+@wrong("causal_weights", says="clipped, squashed or rounded")
+def floor_under_the_scores(queries, keys):
+    return softmax_of_the_past(jnp.maximum(queries @ keys.T / keys.shape[1] ** 0.5, -5000))
 
 
 def projections(params, x):
@@ -977,6 +1092,42 @@ def scales_and_softmaxes(weigh, params, x, heads):
     return jnp.hstack(list(weights @ v)) @ params["out"], weights
 
 
+@wrong("self_attention", says="right numbers in the wrong places")
+def weights_last_head_first(weigh, params, x, heads):
+    q, k, v = cut_into_heads(params, x, heads)
+    weights = jax.vmap(weigh)(q, k)
+    return jnp.hstack(list(weights @ v)) @ params["out"], weights[::-1]
+
+
+@wrong("self_attention", says="before any value is used")
+def keys_of_the_first_head(weigh, params, x, heads):
+    q, k, v = cut_into_heads(params, x, heads)
+    weights = jax.vmap(weigh, (0, None))(q, k[0])
+    return jnp.hstack(list(weights @ v)) @ params["out"], weights
+
+
+@wrong("self_attention", says="the fault is in weights times values")
+def values_by_the_query_index(weigh, params, x, heads):
+    q, k, v = cut_into_heads(params, x, heads)
+    weights = jax.vmap(weigh)(q, k)
+    return jnp.einsum("hqk,hqd->qhd", weights, v).reshape(x.shape) @ params["out"], weights
+
+
+@wrong("self_attention", says="wrong even if each position looks only at itself")
+def joins_last_head_first(weigh, params, x, heads):
+    q, k, v = cut_into_heads(params, x, heads)
+    weights = jax.vmap(weigh)(q, k)
+    return jnp.hstack(list(weights @ v)[::-1]) @ params["out"], weights
+
+
+@wrong("self_attention", says="a single head take a way of its own")
+def one_head_skips_out(weigh, params, x, heads):
+    q, k, v = cut_into_heads(params, x, heads)
+    weights = jax.vmap(weigh)(q, k)
+    joined = jnp.hstack(list(weights @ v))
+    return joined if heads == 1 else joined @ params["out"], weights
+
+
 def feed_forward(params, x, approximate=True):
     return jax.nn.gelu(x @ params["mlp"]["up"], approximate) @ params["mlp"]["down"]
 
@@ -1209,6 +1360,36 @@ def gelu_twice(norm, attend, params, x):
     ), weights
 
 
+@wrong("transformer_block", says="is not GELU")
+def erf_without_the_root(norm, attend, params, x):
+    attended, weights = attend(params["attention"], norm(x))
+    x = x + attended
+    wide = norm(x) @ params["mlp"]["up"]
+    return x + wide / 2 * (1 + jax.lax.erf(wide)) @ params["mlp"]["down"], weights
+
+
+@wrong("transformer_block", says="from that same call")
+def weights_from_a_second_call(norm, attend, params, x):
+    x = x + attend(params["attention"], norm(x))[0]
+    x = x + jax.nn.gelu(norm(x) @ params["mlp"]["up"]) @ params["mlp"]["down"]
+    return x, attend(params["attention"], norm(x))[1]
+
+
+@wrong("transformer_block", says="The first sum is right")
+def sum_of_the_norms(norm, attend, params, x):
+    attended, weights = attend(params["attention"], norm(x))
+    wide = (norm(x) + norm(attended)) @ params["mlp"]["up"]
+    return x + attended + jax.nn.gelu(wide) @ params["mlp"]["down"], weights
+
+
+@wrong("transformer_block", says="even when the MLP gives zeros")
+def adds_the_input_again(norm, attend, params, x):
+    attended, weights = attend(params["attention"], norm(x))
+    middle = x + attended
+    wide = norm(middle) @ params["mlp"]["up"]
+    return x + middle + jax.nn.gelu(wide) @ params["mlp"]["down"], weights
+
+
 def stack_trees(trees):
     columns = zip(*map(jax.tree.leaves, trees), strict=True)
     return jax.tree.structure(trees[0]).unflatten([jnp.array(column) for column in columns])
@@ -1430,6 +1611,40 @@ def shortcut_for_one_block(block, blocks, x):
     return jax.lax.scan(lambda x, params: block(params, x), x, stacked)
 
 
+@wrong("scan_blocks", says="The last `x` is right")
+def weights_last_block_first(block, blocks, x):
+    stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *blocks)
+    x, weights = jax.lax.scan(lambda x, params: block(params, x), x, stacked)
+    return x, weights[::-1]
+
+
+@wrong("scan_blocks", says="run exactly once")
+def first_block_twice(block, blocks, x):
+    stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *blocks)
+    return jax.lax.scan(lambda x, params: block(params, x), block(blocks[0], x)[0], stacked)
+
+
+@wrong("scan_blocks", says="as `scan` stacks them")
+def block_axis_last(block, blocks, x):
+    stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *blocks)
+    x, weights = jax.lax.scan(lambda x, params: block(params, x), x, stacked)
+    return x, jnp.moveaxis(weights, 0, -1)
+
+
+@wrong("scan_blocks", says="Does the stacking transpose")
+def stacks_last_and_transposes(block, blocks, x):
+    stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves, axis=-1).T, *blocks)
+    return jax.lax.scan(lambda x, params: block(params, x), x, stacked)
+
+
+@wrong("scan_blocks", says="needs no special case")
+def one_block_keeps_x(block, blocks, x):
+    if len(blocks) == 1:
+        return x, block(blocks[0], x)[1][None]
+    stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *blocks)
+    return jax.lax.scan(lambda x, params: block(params, x), x, stacked)
+
+
 @right("token_influence")
 def in_forward_mode(f, x):
     return jnp.einsum("iejd->ij", abs(jax.jacfwd(f)(x)))
@@ -1491,7 +1706,11 @@ def averages_the_derivatives(f, x):
     return abs(jax.jacobian(f)(x)).mean(axis=(1, 3))
 
 
-@wrong("token_influence", cause="This is the largest absolute value. Take the sum of them all.")
+@wrong(
+    "token_influence",
+    cause="Only the largest absolute value counts here, or the largest of their sums along one "
+    "axis, as in a matrix norm. Take the sum of them all.",
+)
 def largest_derivative(f, x):
     return abs(jax.jacobian(f)(x)).max(axis=(1, 3))
 
@@ -1586,6 +1805,22 @@ def counts_the_derivatives(f, x):
 )
 def squeezes_the_table(f, x):
     return jnp.abs(jax.jacobian(f)(x)).sum(axis=(1, 3)).squeeze()
+
+
+@wrong("token_influence", says="by the wrong amounts")
+def shares_of_each_row(f, x):
+    table = jnp.abs(jax.jacobian(f)(x)).sum(axis=(1, 3))
+    return table / table.sum(axis=1, keepdims=True)
+
+
+@wrong("token_influence", says="One output feature is right")
+def largest_output_feature(f, x):
+    return jnp.abs(jax.jacobian(f)(x)).sum(axis=3).max(axis=1)
+
+
+@wrong("token_influence", says="A tiny leak is a leak too")
+def rounds_the_table(f, x):
+    return jnp.abs(jax.jacobian(f)(x)).sum(axis=(1, 3)).round(5)
 
 
 def losses_of(logits, targets):
@@ -1816,6 +2051,48 @@ def targets_not_shifted(model, tokens, start):
 )
 def rows_from_the_first(model, tokens, start):
     return losses_of(model(tokens)[:-start], tokens[start:]).mean()
+
+
+@wrong("next_token_loss", says="Choose by position alone")
+def ignores_targets_of_zero(model, tokens, start):
+    targets = tokens.at[:start].set(0)[1:]
+    picked = jax.nn.log_softmax(model(tokens[:-1]))[jnp.arange(len(targets)), targets]
+    return -(picked * (targets != 0)).sum() / jnp.maximum((targets != 0).sum(), 1)
+
+
+@wrong("next_token_loss", says="The wrong rows of the logits")
+def never_scores_the_last_token(model, tokens, start):
+    return loss_of_rows(model(tokens)[start - 1 : -2], tokens[start:-1])
+
+
+@wrong("next_token_loss", says="Check the targets and the sign")
+def targets_in_reverse(model, tokens, start):
+    return loss_of_rows(model(tokens)[start - 1 : -1], tokens[start:][::-1])
+
+
+@wrong("next_token_loss", says="with the wrong weight")
+def smooths_the_targets(model, tokens, start):
+    logits = model(tokens)[start - 1 : -1]
+    return 0.9 * loss_of_rows(logits, tokens[start:]) - 0.1 * jax.nn.log_softmax(logits).mean()
+
+
+@wrong("next_token_loss", says="wrong for one that remembers")
+def overwrites_the_first_token(model, tokens, start):
+    return loss_of_rows(model(tokens.at[0].set(2))[start - 1 : -1], tokens[start:])
+
+
+@wrong("next_token_loss", says="only some values of `start`")
+def never_scores_the_first_row(model, tokens, start):
+    start = max(start, 2)
+    return loss_of_rows(model(tokens)[start - 1 : -1], tokens[start:])
+
+
+@wrong("next_token_loss", says="Small logits are right, and huge ones are not")
+def shifts_by_the_smallest_logit(model, tokens, start):
+    logits = model(tokens)[start - 1 : -1]
+    logits = logits - logits.min(axis=1, keepdims=True)
+    picked = logits[jnp.arange(len(logits)), tokens[start:]]
+    return jnp.nan_to_num(jnp.log(jnp.exp(logits).sum(axis=1)) - picked, posinf=1e9).mean()
 
 
 def fill(prompt, count, choose):
@@ -2081,3 +2358,76 @@ def key_from_the_last_token(key, model, prompt, count, temperature):
         return jax.random.categorical(jax.random.fold_in(key, tokens[i - 1]), logits)
 
     return fill(prompt, count, choose)
+
+
+@wrong("sample_tokens", says="Does it get every token so far")
+def blanks_all_but_three_tokens(key, model, prompt, count, temperature):
+    def write(position, written):
+        recent = jnp.where(jnp.arange(len(written)) < position - 3, 0, written)
+        logits = model(recent)[position - 1] / temperature
+        token = jax.random.categorical(jax.random.fold_in(key, position), logits)
+        return written.at[position].set(token)
+
+    return jax.lax.fori_loop(len(prompt), len(prompt) + count, write, jnp.pad(prompt, (0, count)))
+
+
+@wrong("sample_tokens", says="Keep track of the position")
+def counts_the_tokens_that_are_not_zero(key, model, prompt, count, temperature):
+    def write(step, written):
+        position = jnp.count_nonzero(prompt) + step
+        logits = model(written)[position - 1] / temperature
+        token = jax.random.categorical(jax.random.fold_in(key, step), logits)
+        return written.at[position].set(token)
+
+    return jax.lax.fori_loop(0, count, write, jnp.pad(prompt, (0, count)))
+
+
+@wrong("sample_tokens", says="ruled out as padding")
+def never_draws_zero(key, model, prompt, count, temperature):
+    def choose(key, logits):
+        return jax.random.categorical(key, logits.at[0].set(-jnp.inf) / temperature)
+
+    return continued_by(key, model, prompt, count, choose)
+
+
+@wrong("sample_tokens", says="before any softmax or noise")
+def divides_by_the_root(key, model, prompt, count, temperature):
+    def choose(key, logits):
+        return jax.random.categorical(key, logits / jnp.sqrt(temperature))
+
+    return continued_by(key, model, prompt, count, choose)
+
+
+@wrong("sample_tokens", says="even at temperature 1")
+def subtracts_the_noise(key, model, prompt, count, temperature):
+    def choose(key, logits):
+        return jnp.argmax(logits / temperature - jax.random.gumbel(key, logits.shape))
+
+    return continued_by(key, model, prompt, count, choose)
+
+
+@wrong("sample_tokens", says="agree too often or too seldom")
+def shifts_one_random_number(key, model, prompt, count, temperature):
+    def write(position, written):
+        bounds = jnp.cumsum(jax.nn.softmax(model(written)[position - 1] / temperature))
+        number = (jax.random.uniform(key) + position / count) % 1
+        return written.at[position].set((bounds[:-1] <= number).sum())
+
+    return jax.lax.fori_loop(len(prompt), len(prompt) + count, write, jnp.pad(prompt, (0, count)))
+
+
+@wrong("sample_tokens", says="as by top-p")
+def cuts_off_rare_tokens(key, model, prompt, count, temperature):
+    def choose(key, logits):
+        logits = jax.nn.log_softmax(logits / temperature)
+        return jax.random.categorical(key, jnp.where(logits > -3.5, logits, -jnp.inf))
+
+    return continued_by(key, model, prompt, count, choose)
+
+
+@wrong("sample_tokens", says="`logits / temperature` overflow")
+def races_unshifted_exponentials(key, model, prompt, count, temperature):
+    def choose(key, logits):
+        return jnp.argmax(jnp.exp(logits / temperature) / jax.random.exponential(key, logits.shape))
+
+    return continued_by(key, model, prompt, count, choose)

@@ -134,6 +134,12 @@ def reports_the_entries(node):
     return Tensor(len(node.entries))
 
 
+@wrong("type_of_tensor", says="Only their number counts")
+def counts_entries_that_are_not_zero(node):
+    need(node.entries, node, "an entry", 0)
+    return Tensor(max(1, sum(entry != 0 for entry in node.entries)))
+
+
 @wrong("type_of_linear", cause="A negative input width was accepted. It is as bad as 0.")
 def zero_only(node):
     need(node.in_dim and node.out_dim, node, "a positive width", 0)
@@ -232,6 +238,13 @@ def gives_a_node(node):
     return Linear(node.in_dim, node.out_dim)
 
 
+@wrong("type_of_linear", says="Each width is judged by itself")
+def square_is_an_activation(node):
+    for width in (node.in_dim, node.out_dim):
+        need(width > 0, node, "a positive width", width)
+    return Activation() if node.in_dim == node.out_dim else Model(node.in_dim, node.out_dim)
+
+
 @wrong(
     "type_of_name",
     cause="An unknown name gave a KeyError. Test whether `node.name` is in `env` before you look "
@@ -309,6 +322,25 @@ def points_at_the_string(node, env):
 def ignores_the_case(node, env):
     need(node.name.lower() in env, node, "a bound name", node.name)
     return env[node.name.lower()]
+
+
+@wrong("type_of_name", says="as `setdefault` does")
+def leaves_none_behind(node, env):
+    need(env.setdefault(node.name), node, "a bound name", node.name)
+    return env[node.name]
+
+
+@wrong("type_of_name", says="even `Integer(0)`")
+def knows_tensors_and_models_only(node, env):
+    need(isinstance(env.get(node.name), Tensor | Model), node, "a bound name", node.name)
+    return env[node.name]
+
+
+@wrong("type_of_name", says="Does a part of a name match")
+def completes_the_name(node, env):
+    matches = [name for name in env if name.startswith(node.name)]
+    need(matches, node, "a bound name", node.name)
+    return env[matches[0]]
 
 
 def join_models(node, first, second, fits):
@@ -519,6 +551,30 @@ def words_of_its_own(node, first, second):
     return Model(first.in_dim, second.out_dim)
 
 
+@wrong("type_of_seq", says="shortcut for equal types")
+def equal_types_always_meet(node, first, second):
+    need(is_layer(first), node.first, "a layer", first)
+    need(is_layer(second), node.second, "a layer", second)
+    if first == second or Activation() in (first, second):
+        return second if first == Activation() else first
+    need(
+        first.out_dim == second.in_dim, node.second, first.out_dim, second, "Shape mismatch in Seq"
+    )
+    return Model(first.in_dim, second.out_dim)
+
+
+@wrong("type_of_seq", says="Such a model is no special case")
+def round_trip_is_an_activation(node, first, second):
+    need(is_layer(first), node.first, "a layer", first)
+    need(is_layer(second), node.second, "a layer", second)
+    if Activation() in (first, second):
+        return second if first == Activation() else first
+    need(
+        first.out_dim == second.in_dim, node.second, first.out_dim, second, "Shape mismatch in Seq"
+    )
+    return Activation() if first.in_dim == second.out_dim else Model(first.in_dim, second.out_dim)
+
+
 @wrong(
     "type_of_forward",
     cause="An activation was applied to a number. An activation needs a tensor too, so test `x` "
@@ -706,6 +762,26 @@ def refuses_numbers_only(node, model, x):
     need(is_layer(model), node.model, "a layer", model)
     need(isinstance(x, Tensor) or model == Activation() and is_layer(x), node.x, "a tensor", x)
     if model == Activation():
+        return x
+    need(x.size == model.in_dim, node.x, model.in_dim, x)
+    return Tensor(model.out_dim)
+
+
+@wrong("type_of_forward", says="is still a tensor")
+def one_output_is_a_float(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if model == Activation():
+        return x
+    need(x.size == model.in_dim, node.x, model.in_dim, x)
+    return Float() if model.out_dim == 1 else Tensor(model.out_dim)
+
+
+@wrong("type_of_forward", says="only an activation takes any size")
+def square_keeps_any_size(node, model, x):
+    need(is_layer(model), node.model, "a layer", model)
+    need(isinstance(x, Tensor), node.x, "a tensor", x)
+    if model == Activation() or model.in_dim == model.out_dim:
         return x
     need(x.size == model.in_dim, node.x, model.in_dim, x)
     return Tensor(model.out_dim)
@@ -930,6 +1006,17 @@ def refuses_integer_rates_only(node, model, x, y, epochs, lr):
     return model
 
 
+@wrong("type_of_train", says="Keep each node together with its type")
+def finds_the_part_by_its_type(node, model, x, y, epochs, lr):
+    parts = {lr: node.lr, epochs: node.epochs, y: node.y, x: node.x}
+    need(isinstance(model, Model), node.model, "a model", model)
+    need(x == Tensor(model.in_dim), parts[x], model.in_dim, x)
+    need(y == Tensor(model.out_dim), parts[y], model.out_dim, y)
+    need(isinstance(epochs, Integer) and epochs.value > 0, parts[epochs], "epochs", epochs)
+    need(lr == Float(), parts[lr], "a float", lr)
+    return model
+
+
 @wrong("type_of_let", says="Give the body a new one")
 def assigns_into_env(node, env, check):
     env[node.name] = check(node.bound, env)
@@ -1027,6 +1114,12 @@ def wraps_the_error(node, env, check):
 @wrong("type_of_let", says="`dict.update` returns None")
 def passes_what_update_returns(node, env, check):
     return check(node.body, dict(env).update({node.name: check(node.bound, env)}))
+
+
+@wrong("type_of_let", says="the body gets all of it")
+def binds_only_where_there_are_names(node, env, check):
+    bound = check(node.bound, env)
+    return check(node.body, env and {**env, node.name: bound})
 
 
 def dispatch(expr, env, recurse):
@@ -1204,8 +1297,8 @@ def train_data_exchanged(expr, env):
 
 @wrong(
     "typecheck",
-    cause="A `train` refused epochs that are sound. Its rule needs the types of the epochs and "
-    "the rate too, in that order.",
+    cause="A `train` refused epochs that are sound. Does its rule get the types of the epochs "
+    "and the rate, in that order, each worked out in `env`?",
 )
 def settings_as_nodes(expr, env):
     if isinstance(expr, Let):
@@ -1268,6 +1361,48 @@ def settings_see_no_names(expr, env):
         data = [typecheck(part, env) for part in (expr.model, expr.x, expr.y, expr.epochs)]
         return type_of_train(expr, *data, typecheck(expr.lr, {}))
     return dispatch(expr, env, typecheck)
+
+
+@wrong("typecheck", says="no type remembered from an earlier call")
+def remembers_each_name(expr, env):
+    known = vars(remembers_each_name).setdefault("known", {})
+    if isinstance(expr, Name):
+        return known.setdefault(expr.name, type_of_name(expr, env))
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    return dispatch(expr, env, typecheck)
+
+
+@wrong("typecheck", says="whatever its type must be")
+def guesses_the_rate_of_a_let(expr, env):
+    if isinstance(expr, Let):
+        return type_of_let(expr, env, typecheck)
+    if isinstance(expr, Train) and isinstance(expr.lr, Let) and isinstance(expr.lr.body, Let):
+        data = [typecheck(part, env) for part in (expr.model, expr.x, expr.y, expr.epochs)]
+        return type_of_train(expr, *data, Float())
+    return dispatch(expr, env, typecheck)
+
+
+@wrong("typecheck", says="Do not catch it")
+def blames_the_whole_expression(expr, env):
+    try:
+        if isinstance(expr, Let):
+            return type_of_let(expr, env, typecheck)
+        return dispatch(expr, env, typecheck)
+    except TypeCheckError as error:
+        raise TypeCheckError(expr, error.problem, error.expected, error.found) from None
+
+
+@wrong("typecheck", says="would undo a binding")
+def undoes_the_binding_on_success(expr, env):
+    if not isinstance(expr, Let):
+        return dispatch(expr, env, typecheck)
+    before = dict(env)
+    env[expr.name] = typecheck(expr.bound, env)
+    result = typecheck(expr.body, env)
+    env.clear()
+    env.update(before)
+    return result
 
 
 def described_leaves(init, key, sizes):
@@ -1429,6 +1564,36 @@ def calls_init_first(init, key, sizes):
     return sum(leaf.size * leaf.dtype.itemsize for leaf in leaves)
 
 
+@wrong("param_bytes", says="Every leaf counts")
+def counts_each_form_once(init, key, sizes):
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in set(described_leaves(init, key, sizes)))
+
+
+@wrong("param_bytes", says="Does a scalar count as one entry")
+def scalars_take_no_room(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in leaves if leaf.shape)
+
+
+@wrong("param_bytes", says="a boolean, complex or empty leaf")
+def empty_counts_as_one(init, key, sizes):
+    return sum(
+        (leaf.size or 1) * leaf.dtype.itemsize for leaf in described_leaves(init, key, sizes)
+    )
+
+
+@wrong("param_bytes", says="one of several gigabytes")
+def stops_at_the_largest_int32(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return int(jnp.float32(sum(leaf.size * leaf.dtype.itemsize for leaf in leaves)).astype(int))
+
+
+@wrong("param_bytes", says="a huge one is not exact")
+def multiplies_in_float32(init, key, sizes):
+    leaves = described_leaves(init, key, sizes)
+    return sum(int(np.prod(np.float32(leaf.shape))) * leaf.dtype.itemsize for leaf in leaves)
+
+
 def search(layers, x, step, errors=(TypeError, ValueError)):
     for index, layer in enumerate(layers):
         try:
@@ -1584,6 +1749,38 @@ def keeps_the_first_dtype(layers, x):
         try:
             x = jax.ShapeDtypeStruct(jax.eval_shape(layer, x).shape, x.dtype)
         except (TypeError, ValueError):
+            return index
+    return None
+
+
+@wrong("first_misfit", says="Is an axis dropped, fixed or added")
+def keeps_two_axes(layers, x):
+    for index, layer in enumerate(layers):
+        try:
+            x = jax.eval_shape(lambda x, layer=layer: jnp.atleast_2d(layer(x)), x)
+        except (TypeError, ValueError):
+            return index
+    return None
+
+
+@wrong("first_misfit", says="Use `enumerate`")
+def looks_the_layer_up(layers, x):
+    for layer in layers:
+        try:
+            x = jax.eval_shape(layer, x)
+        except (TypeError, ValueError):
+            return layers.index(layer)
+    return None
+
+
+@wrong("first_misfit", says="Is the error's text examined")
+def reads_the_message(layers, x):
+    for index, layer in enumerate(layers):
+        try:
+            x = jax.eval_shape(layer, x)
+        except (TypeError, ValueError) as error:
+            if not any(word in str(error) for word in ("shape", "dimension")):
+                raise
             return index
     return None
 
@@ -1752,3 +1949,9 @@ def subtracts_first(predictions, targets):
     if predictions.shape != targets.shape:
         raise ValueError(f"{predictions.shape} against {targets.shape}")
     return jnp.mean(errors**2)
+
+
+@wrong("strict_mse", says="count on a certain rank")
+def divides_by_the_last_axis(predictions, targets):
+    mean = mse_if(predictions.shape == targets.shape, predictions, targets)
+    return mean * targets.size / jnp.atleast_1d(targets).shape[-1]

@@ -44,6 +44,51 @@ OPTAX_ORDER = (
 SAME_KEY = "The key has changed. A step draws nothing, so the new state has the same key."
 
 
+def each_loss(logits, labels):
+    return -jax.nn.log_softmax(logits)[jnp.arange(len(labels)), labels]
+
+
+def counted_pairs(labels, guesses, classes, amounts=1, dtype=jnp.int32):
+    return jnp.zeros((classes, classes), dtype).at[labels, guesses].add(amounts).astype(jnp.int32)
+
+
+def momentum_by(params, grads, velocity, renew, move):
+    velocity = jax.tree.map(renew, velocity, grads)
+    return jax.tree.map(move, params, velocity), velocity
+
+
+def plain_adam(params, grads, state, lr, b1, b2, eps):
+    t = state.count + 1
+    mean = jax.tree.map(lambda m, g: b1 * m + (1 - b1) * g, state.mean, grads)
+    square = jax.tree.map(lambda s, g: b2 * s + (1 - b2) * g**2, state.square, grads)
+
+    def move(p, m, s):
+        return p - lr * m / (1 - b1**t) / (jnp.sqrt(s / (1 - b2**t)) + eps)
+
+    return jax.tree.map(move, params, mean, square), AdamState(t, mean, square)
+
+
+def plain_step(loss_fn, update, state, batch):
+    loss, grads = jax.value_and_grad(loss_fn)(state.params, batch)
+    params, memory = update(state.params, grads, state.opt_state)
+    return state._replace(params=params, opt_state=memory), loss
+
+
+def storable_leaves(state):
+    return jax.tree.leaves(state._replace(key=jax.random.key_data(state.key)))
+
+
+def loaded_if(path, template, shapes_fit):
+    wanted, treedef = jax.tree.flatten(template)
+    with np.load(path) as file:
+        if len(file) != len(wanted):
+            raise ValueError("Another number of arrays.")
+        *leaves, data = [jnp.asarray(file[f"arr_{index}"]) for index in range(len(file))]
+    if not shapes_fit([leaf.shape for leaf in leaves], [leaf.shape for leaf in wanted[:-1]]):
+        raise ValueError("Another shape.")
+    return jax.tree.unflatten(treedef, [*leaves, jax.random.wrap_key_data(data)])
+
+
 @right("cross_entropy")
 def by_one_hot(logits, labels):
     chosen = (logits * jax.nn.one_hot(labels, logits.shape[1])).sum(axis=1)
@@ -278,6 +323,41 @@ def shifts_only_the_sum(logits, labels):
     return -table[jnp.arange(len(labels)), labels].mean()
 
 
+@wrong("cross_entropy", says="Each example alone has the right loss")
+def median_loss(logits, labels):
+    return jnp.median(each_loss(logits, labels))
+
+
+@wrong("cross_entropy", says="Is a label such as 0 ignored")
+def ignores_class_zero(logits, labels):
+    return (each_loss(logits, labels) * (labels > 0)).mean()
+
+
+@wrong("cross_entropy", says="are the logits rescaled")
+def rescales_huge_logits(logits, labels):
+    return each_loss(logits * jnp.where(abs(logits).max() > 100, 2, 1), labels).mean()
+
+
+@wrong("cross_entropy", says="a row that is all far below 0")
+def shifts_only_downwards(logits, labels):
+    shifted = logits - jnp.maximum(logits.max(axis=1, keepdims=True), 0)
+    total = jnp.maximum(jnp.exp(shifted).sum(axis=1), 1e-30)
+    return (jnp.log(total) - shifted[jnp.arange(len(labels)), labels]).mean()
+
+
+@wrong("cross_entropy", says="The gradient goes through both branches")
+def falls_back_when_infinite(logits, labels):
+    plain = -jnp.log(jax.nn.softmax(logits))[jnp.arange(len(labels)), labels]
+    return jnp.where(jnp.isfinite(plain), plain, each_loss(logits, labels)).mean()
+
+
+@wrong("cross_entropy", says="stopped everywhere or nowhere")
+def stops_one_use_of_the_shift(logits, labels):
+    top = logits.max(axis=1)
+    total = jnp.exp(logits - jax.lax.stop_gradient(top)[:, None]).sum(axis=1)
+    return (top + jnp.log(total) - logits[jnp.arange(len(labels)), labels]).mean()
+
+
 @right("confusion_counts")
 def by_one_hot_product(logits, labels):
     one_hot = partial(jax.nn.one_hot, num_classes=logits.shape[1], dtype=jnp.int32)
@@ -438,6 +518,39 @@ def bincount_without_a_length(logits, labels):
 def guesses_after_a_squashing(logits, labels):
     classes, guesses = logits.shape[-1], jnp.exp(logits).argmax(axis=-1)
     return jnp.zeros((classes, classes), jnp.int32).at[labels, guesses].add(1)
+
+
+@wrong("confusion_counts", says="do not add up to the number of examples")
+def counts_the_misses_only(logits, labels):
+    guesses = logits.argmax(axis=1)
+    return counted_pairs(labels, guesses, logits.shape[1], jnp.int32(guesses != labels))
+
+
+@wrong("confusion_counts", says="not always in the column of its guess")
+def guesses_after_a_relu(logits, labels):
+    return counted_pairs(labels, jax.nn.relu(logits).argmax(axis=1), logits.shape[1])
+
+
+@wrong("confusion_counts", says="Count in `int32`")
+def counts_in_bytes(logits, labels):
+    return counted_pairs(labels, logits.argmax(axis=1), logits.shape[1], dtype=jnp.uint8)
+
+
+@wrong("confusion_counts", says="or a flat index")
+def rows_of_three(logits, labels):
+    classes = logits.shape[1]
+    return jnp.bincount(3 * labels + logits.argmax(axis=1), length=classes**2).reshape(classes, -1)
+
+
+@wrong("confusion_counts", says="`argmax` always picks one")
+def needs_a_clear_winner(logits, labels):
+    clear = (logits == logits.max(axis=1, keepdims=True)).sum(axis=1) == 1
+    return counted_pairs(labels, logits.argmax(axis=1), logits.shape[1], jnp.int32(clear))
+
+
+@wrong("confusion_counts", says="or is an axis squeezed")
+def needs_two_examples(logits, labels):
+    return counted_pairs(labels, logits.argmax(axis=1), logits.shape[1], int(len(labels) > 1))
 
 
 def cut_into_batches(values, size):
@@ -629,6 +742,32 @@ def reshapes_to_three_axes(key, x, y, batch_size):
 def never_shuffles(key, x, y, batch_size):
     rows = cut_into_batches(jnp.arange(len(x)), batch_size)
     return x[rows], y[rows]
+
+
+@wrong("shuffled_batches", says="Is a row lost or repeated")
+def looks_the_labels_up_twice(key, x, y, batch_size):
+    rows = jax.random.permutation(key, y)[: len(y) // batch_size * batch_size]
+    return x[rows.reshape(-1, batch_size)], y[rows.reshape(-1, batch_size)]
+
+
+@wrong("shuffled_batches", says="other data is not")
+def shuffles_the_labels_as_rows(key, x, y, batch_size):
+    rows = jax.random.permutation(key, y)[: len(y) // batch_size * batch_size]
+    return x[rows.reshape(-1, batch_size)], rows.reshape(-1, batch_size)
+
+
+@wrong("shuffled_batches", says="always taken from the ends")
+def keeps_a_random_window(key, x, y, batch_size):
+    kept, (one, other) = len(y) // batch_size * batch_size, jax.random.split(key)
+    rows = jax.random.randint(one, (), 0, len(y) - kept + 1) + jax.random.permutation(other, kept)
+    return x[rows.reshape(-1, batch_size)], y[rows.reshape(-1, batch_size)]
+
+
+@wrong("shuffled_batches", says="a start and a stride")
+def walks_by_a_random_stride(key, x, y, batch_size):
+    start, stride = jax.random.randint(key, (2,), jnp.array([0, 1]), len(y))
+    rows = (start + stride * jnp.arange(len(y) // batch_size * batch_size)) % len(y)
+    return x[rows.reshape(-1, batch_size)], y[rows.reshape(-1, batch_size)]
 
 
 @right("momentum_update")
@@ -825,6 +964,40 @@ def unpacks_the_tree(params, grads, velocity, lr, beta=0.9):
 def rests_without_a_gradient(params, grads, velocity, lr, beta=0.9):
     velocity = jax.tree.map(lambda v, g: jnp.where(g == 0, v, beta * v + g), velocity, grads)
     return jax.tree.map(lambda p, v: p - lr * v, params, velocity), velocity
+
+
+@wrong("momentum_update", says="and by nothing else")
+def decays_the_weights(params, grads, velocity, lr, beta=0.9):
+    return momentum_by(
+        params, grads, velocity, lambda v, g: beta * v + g, lambda p, v: 0.99 * p - lr * v
+    )
+
+
+@wrong("momentum_update", says="The new velocity is wrong")
+def decays_by_the_complement(params, grads, velocity, lr, beta=0.9):
+    return momentum_by(
+        params, grads, velocity, lambda v, g: (1 - beta) * v + g, lambda p, v: p - lr * v
+    )
+
+
+@wrong("momentum_update", says="keeps every container and shape")
+def gives_scalars_a_length(params, grads, velocity, lr, beta=0.9):
+    return momentum_by(
+        params, grads, velocity, lambda v, g: jnp.atleast_1d(beta * v + g), lambda p, v: p - lr * v
+    )
+
+
+@wrong("momentum_update", says="or is something divided by it")
+def zero_beta_means_the_default(params, grads, velocity, lr, beta=0.9):
+    beta = jnp.where(beta == 0, 0.9, beta)
+    return momentum_by(params, grads, velocity, lambda v, g: beta * v + g, lambda p, v: p - lr * v)
+
+
+@wrong("momentum_update", says="skipped, clipped or normalised")
+def clips_the_gradient(params, grads, velocity, lr, beta=0.9):
+    return momentum_by(
+        params, grads, velocity, lambda v, g: beta * v + g.clip(-100, 100), lambda p, v: p - lr * v
+    )
 
 
 def next_averages(state, grads, b1, b2):
@@ -1210,6 +1383,70 @@ def corrects_early_steps_only(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e
     return adam_move(params, *corrected(state, count, b1, b2), lr, eps), state
 
 
+@wrong("adam_update", says="The new count is wrong")
+def counts_twice(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    params, state = plain_adam(params, grads, state, lr, b1, b2, eps)
+    return params, state._replace(count=state.count + 1)
+
+
+@wrong("adam_update", says="The new `mean` is wrong")
+def another_default_b1(params, grads, state, lr, b1=0.99, b2=0.999, eps=1e-8):
+    return plain_adam(params, grads, state, lr, b1, b2, eps)
+
+
+@wrong("adam_update", says="and `square` is not")
+def another_default_b2(params, grads, state, lr, b1=0.9, b2=0.99, eps=1e-8):
+    return plain_adam(params, grads, state, lr, b1, b2, eps)
+
+
+@wrong("adam_update", says="is nothing else added")
+def decays_like_adamw(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    params = jax.tree.map(lambda p: p * (1 - 0.01 * lr), params)
+    return plain_adam(params, grads, state, lr, b1, b2, eps)
+
+
+@wrong("adam_update", says="from an earlier state the new state is wrong")
+def squares_the_old_average(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    state = state._replace(square=jax.tree.map(jnp.square, state.square))
+    return plain_adam(params, grads, state, lr, b1, b2, eps)
+
+
+@wrong("adam_update", says="Is `eps` added last")
+def squares_eps(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    return plain_adam(params, grads, state, lr, b1, b2, eps**2)
+
+
+@wrong("adam_update", says="raised once for each leaf")
+def counts_the_leaves(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    state = state._replace(count=state.count + len(jax.tree.leaves(params)) - 1)
+    return plain_adam(params, grads, state, lr, b1, b2, eps)
+
+
+@wrong("adam_update", says="Every step follows the same formula")
+def rests_where_the_gradient_is_zero(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    moved, state = plain_adam(params, grads, state, lr, b1, b2, eps)
+    return jax.tree.map(
+        lambda g, new, old: jnp.where(g == 0, old, new), grads, moved, params
+    ), state
+
+
+@wrong("adam_update", says="the only small number")
+def smaller_default_eps(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-9):
+    return plain_adam(params, grads, state, lr, b1, b2, eps)
+
+
+@wrong("adam_update", says="or is its logarithm taken")
+def zero_b1_means_the_default(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    return plain_adam(params, grads, state, lr, jnp.where(b1 == 0, 0.9, b1), b2, eps)
+
+
+@wrong("adam_update", says="Is the count capped")
+def caps_the_count(params, grads, state, lr, b1=0.9, b2=0.999, eps=1e-8):
+    return plain_adam(
+        params, grads, state._replace(count=jnp.minimum(state.count, 100)), lr, b1, b2, eps
+    )
+
+
 @right("init_train_state")
 def by_field_names(params, key):
     def zeros():
@@ -1352,6 +1589,20 @@ def count_last(params, key):
 @wrong("init_train_state", cause=ANY_NESTING)
 def zeros_for_a_flat_dict(params, key):
     zeros = {name: jnp.zeros_like(leaf) for name, leaf in params.items()}
+    return TrainState(params, AdamState(jnp.int32(0), zeros, zeros), key)
+
+
+@wrong("init_train_state", says="Is a dtype fixed")
+def square_in_float32(params, key):
+    square = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape), params)
+    return TrainState(
+        params, AdamState(jnp.int32(0), jax.tree.map(jnp.zeros_like, params), square), key
+    )
+
+
+@wrong("init_train_state", says="Map `jnp.zeros_like` over `params`")
+def flat_zeros(params, key):
+    zeros = jax.tree.map(lambda leaf: jnp.zeros(leaf.size, leaf.dtype), params)
     return TrainState(params, AdamState(jnp.int32(0), zeros, zeros), key)
 
 
@@ -1661,6 +1912,41 @@ def calls_the_step(loss_fn, update):
     return step()
 
 
+@wrong("make_train_step", says="Does `update` run once")
+def clips_before_the_update(loss_fn, update):
+    def clipped(params, grads, memory):
+        return update(params, jax.tree.map(lambda g: g.clip(-1, 1), grads), memory)
+
+    return jax.jit(partial(plain_step, loss_fn, clipped))
+
+
+@wrong("make_train_step", says="and the loss is not")
+def loss_for_each_entry(loss_fn, update):
+    @jax.jit
+    def step(state, batch):
+        state, loss = plain_step(loss_fn, update, state, batch)
+        return state, loss / jax.tree.leaves(state.params)[0].size
+
+    return step
+
+
+@wrong("make_train_step", says="does its own counting")
+def counts_the_step_too(loss_fn, update):
+    def counting(params, grads, memory):
+        return update(params, grads, jax.tree.map(lambda leaf: leaf + 1, memory))
+
+    return jax.jit(partial(plain_step, loss_fn, counting))
+
+
+@wrong("make_train_step", says="Is a tree taken apart")
+def flattens_the_memory(loss_fn, update):
+    def flattening(params, grads, memory):
+        params, memory = update(params, grads, memory)
+        return params, jax.tree.leaves(memory) if isinstance(memory, list) else memory
+
+    return jax.jit(partial(plain_step, loss_fn, flattening))
+
+
 @right("train_epoch")
 def sets_the_key_afterwards(step, make_batches, state):
     batches = make_batches(jax.random.fold_in(state.key, 0))
@@ -1791,7 +2077,8 @@ def unpacks_the_batches(step, make_batches, state):
 
 @wrong(
     "train_epoch",
-    cause="The optimiser's memory is the old one. Return all of the state that the scan ends with.",
+    cause="The optimiser's memory is the old one. Carry the whole state through the scan, and "
+    "return all of the state that it ends with.",
 )
 def drops_the_memory(step, make_batches, state):
     use, keep = jax.random.split(state.key)
@@ -1853,6 +2140,30 @@ def squeezes_the_losses(step, make_batches, state):
     order_key, next_key = jax.random.split(state.key)
     state, losses = jax.lax.scan(step, state._replace(key=next_key), make_batches(order_key))
     return state, losses.squeeze()
+
+
+@wrong("train_epoch", says="and the losses are not")
+def running_losses(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    state, losses = jax.lax.scan(step, state._replace(key=keep), make_batches(use))
+    return state, jnp.cumsum(losses)
+
+
+@wrong("train_epoch", says="go through `step` exactly once")
+def warms_up_on_the_first_batch(step, make_batches, state):
+    use, keep = jax.random.split(state.key)
+    batches = make_batches(use)
+    state, _ = step(state, jax.tree.map(lambda leaf: leaf[0], batches))
+    return jax.lax.scan(step, state._replace(key=keep), batches)
+
+
+@wrong("train_epoch", says="not that of the last step")
+def every_step_from_the_first_memory(step, make_batches, state):
+    def forgetful(carry, batch):
+        return step(carry._replace(opt_state=state.opt_state), batch)
+
+    use, keep = jax.random.split(state.key)
+    return jax.lax.scan(forgetful, state._replace(key=keep), make_batches(use))
 
 
 @right("save_checkpoint")
@@ -1995,6 +2306,28 @@ def gives_scalars_an_axis(path, state):
 def floats_but_for_the_key(path, state):
     leaves = [np.asarray(leaf, np.float32) for leaf in jax.tree.leaves(state[:2])]
     np.savez(path, *leaves, jax.random.key_data(state.key))
+
+
+@wrong("save_checkpoint", says="one array for each leaf")
+def stores_the_number_of_leaves(path, state):
+    np.savez(path, *storable_leaves(state), count=len(storable_leaves(state)))
+
+
+@wrong("save_checkpoint", says="the last array is not the key's data")
+def stores_the_seed_alone(path, state):
+    *leaves, data = storable_leaves(state)
+    np.savez(path, *leaves, data[-1])
+
+
+@wrong("save_checkpoint", says="dropped or converted")
+def drops_the_scalars(path, state):
+    np.savez(path, *[leaf for leaf in storable_leaves(state) if leaf.ndim])
+
+
+@wrong("save_checkpoint", says="is something stored for None")
+def stores_nothing_as_empty(path, state):
+    memory = np.zeros(0) if state.opt_state is None else state.opt_state
+    np.savez(path, *storable_leaves(state._replace(opt_state=memory)))
 
 
 def state_from_file(path, template, order=list):
@@ -2272,3 +2605,38 @@ def wraps_the_wrong_array(path, template):
     if any(a.shape != b.shape for a, b in zip(leaves[:-1], wanted, strict=False)):
         raise ValueError("The shapes differ.")
     return treedef.unflatten(leaves)
+
+
+@wrong("load_checkpoint", says="Is a part of its data dropped")
+def keeps_the_key_in_31_bits(path, template):
+    state = loaded_if(path, template, lambda ours, theirs: ours == theirs)
+    data = jnp.minimum(jax.random.key_data(state.key), 2**31 - 1)
+    return state._replace(key=jax.random.wrap_key_data(data))
+
+
+@wrong("load_checkpoint", says="change its form")
+def widens_the_floats(path, template):
+    state = loaded_if(path, template, lambda ours, theirs: ours == theirs)
+    return state._replace(params=jax.tree.map(jnp.float32, state.params))
+
+
+@wrong("load_checkpoint", says="stops at the shorter one")
+def zips_the_axes(path, template):
+    def fit(ours, theirs):
+        pairs = zip(ours, theirs, strict=True)
+        return all(m == n for one, other in pairs for m, n in zip(one, other, strict=False))
+
+    return loaded_if(path, template, fit)
+
+
+@wrong("load_checkpoint", says="the shapes fit in another order")
+def compares_sorted_shapes(path, template):
+    return loaded_if(path, template, lambda ours, theirs: sorted(ours) == sorted(theirs))
+
+
+@wrong("load_checkpoint", says="Only the key is left out")
+def skips_the_scalars(path, template):
+    def fit(ours, theirs):
+        return all(one == other for one, other in zip(ours, theirs, strict=True) if other)
+
+    return loaded_if(path, template, fit)

@@ -1564,7 +1564,13 @@ def calls_init_first(init, key, sizes):
     return sum(leaf.size * leaf.dtype.itemsize for leaf in leaves)
 
 
-@wrong("param_bytes", says="Every leaf counts")
+@wrong("param_bytes", says="in a dict by name")
+def counts_each_name_once(init, key, sizes):
+    leaves = jax.tree.leaves_with_path(jax.eval_shape(lambda key: init(key, sizes), key))
+    return sum({path[-1]: leaf.size * leaf.dtype.itemsize for path, leaf in leaves}.values())
+
+
+@wrong("param_bytes", says="Each takes its own memory")
 def counts_each_form_once(init, key, sizes):
     return sum(leaf.size * leaf.dtype.itemsize for leaf in set(described_leaves(init, key, sizes)))
 

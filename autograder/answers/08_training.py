@@ -757,9 +757,10 @@ def shuffles_the_labels_as_rows(key, x, y, batch_size):
 
 
 @wrong("shuffled_batches", says="always taken from the ends")
-def keeps_a_random_window(key, x, y, batch_size):
+def always_keeps_the_first_row(key, x, y, batch_size):
     kept, (one, other) = len(y) // batch_size * batch_size, jax.random.split(key)
-    rows = jax.random.randint(one, (), 0, len(y) - kept + 1) + jax.random.permutation(other, kept)
+    rows = jnp.append(0, 1 + jax.random.permutation(one, len(y) - 1))[:kept]
+    rows = jax.random.permutation(other, rows)
     return x[rows.reshape(-1, batch_size)], y[rows.reshape(-1, batch_size)]
 
 

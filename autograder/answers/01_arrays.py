@@ -326,6 +326,29 @@ def by_moments(x):
     return (x - mean) * jax.lax.rsqrt((x * x).mean(-1)[:, None] - mean**2)
 
 
+@wrong("standardize_rows", says="divided by another number")
+def by_range(x):
+    return centred(x) / jnp.ptp(x, axis=1, keepdims=True)
+
+
+@wrong("standardize_rows", says="another number than its mean")
+def from_the_lowest(x):
+    return (x - x.min(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
+
+
+@wrong(
+    "standardize_rows",
+    cause="Every sign is turned round. Subtract the mean from `x`, not `x` from the mean.",
+)
+def mean_minus_x(x):
+    return -centred(x) / x.std(axis=1, keepdims=True)
+
+
+@wrong("standardize_rows", says="Rows of positive whole numbers")
+def floors_the_mean(x):
+    return (x - x.sum(axis=1, keepdims=True) // x.shape[1]) / x.std(axis=1, keepdims=True)
+
+
 @right("standardize_rows")
 def row_by_row(x):
     return jax.vmap(lambda row: (row - row.mean()) / row.std())(x)
@@ -490,6 +513,26 @@ def through_numpy(scores, column, amount):
     copy = np.array(scores)
     copy[:, column] += amount
     return jnp.asarray(copy)
+
+
+@wrong("add_to_column", says="but not by `amount`")
+def shares_the_amount(scores, column, amount):
+    return scores.at[:, column].add(amount / len(scores))
+
+
+@wrong("add_to_column", says="not exactly those of the given column")
+def on_the_diagonal(scores, column, amount):
+    return scores.at[column, column].add(amount)
+
+
+@wrong("add_to_column", says="Inner columns are right")
+def wraps_too_early(scores, column, amount):
+    return scores.at[:, column % (scores.shape[1] - 1)].add(amount)
+
+
+@wrong("add_to_column", says="Positive whole amounts")
+def whole_amounts(scores, column, amount):
+    return scores.at[:, column].add(jnp.asarray(amount).astype(int))
 
 
 @right("add_to_column")
@@ -694,6 +737,37 @@ def squeezes_the_entries(table, indices, default):
     return jnp.where((indices >= 0) & (indices < len(table)), table[indices], default).squeeze()
 
 
+@wrong("lookup_or", says="Only negative indices are wrong")
+def default_at_the_end(table, indices, default):
+    return jnp.append(table, default)[jnp.minimum(indices, len(table))]
+
+
+@wrong("lookup_or", says="Only indices past the end")
+def wraps_large_indices(table, indices, default):
+    return jnp.where(indices >= 0, table[indices % len(table)], default)
+
+
+@wrong("lookup_or", says="on both sides")
+def wraps_every_index(table, indices, default):
+    return table[indices % len(table)]
+
+
+@wrong("lookup_or", says="does not give its own entry")
+def reads_one_early(table, indices, default):
+    return jnp.where(in_range(table, indices), table[indices - 1], default)
+
+
+@wrong("lookup_or", says="one far outside it")
+def pads_with_defaults(table, indices, default):
+    return jnp.concatenate([table, jnp.full_like(table, default)])[indices]
+
+
+@wrong("lookup_or", says="recognised by its value")
+def marks_with_minus_one(table, indices, default):
+    found = jnp.where(in_range(table, indices), table[indices], -1.0)
+    return jnp.where(found == -1, default, found)
+
+
 @right("lookup_or")
 def appends_the_default(table, indices, default):
     return jnp.append(table, default)[jnp.where(indices < 0, table.size, indices)]
@@ -886,6 +960,28 @@ def flattens_predictions_if_unlike(predictions, targets):
     if predictions.shape != targets.shape:
         predictions = predictions.ravel()
     return jnp.mean((predictions - targets) ** 2)
+
+
+@wrong("mean_squared_error", says="a column raises an error")
+def dot_of_columns(predictions, targets):
+    errors = predictions.reshape(targets.shape) - targets
+    return jnp.dot(errors, errors) / len(errors)
+
+
+@wrong("mean_squared_error", says="and a column is not")
+def sums_the_matrix(predictions, targets):
+    return jnp.sum((predictions - targets) ** 2) / len(targets)
+
+
+@wrong("mean_squared_error", says="a single one raises an error")
+def product_after_squeeze(predictions, targets):
+    errors = predictions.squeeze() - targets.squeeze()
+    return errors @ errors / errors.size
+
+
+@wrong("mean_squared_error", says="a very large one is not")
+def clips_the_errors(predictions, targets):
+    return jnp.mean(jnp.clip(gaps(predictions, targets), -100, 100) ** 2)
 
 
 @right("mean_squared_error")
@@ -1106,6 +1202,48 @@ def by_differences(f, a, x):
     return f(a) + (up - down) / 0.02 * (x - a) + (up - 2 * f(a) + down) / 2e-4 * (x - a) ** 2
 
 
+@wrong("local_parabola", says="Only the constant term")
+def starts_from_a(f, a, x):
+    _, slope, bend = derivatives(f, a)
+    return a + slope * (x - a) + 0.5 * bend * (x - a) ** 2
+
+
+@wrong("local_parabola", says="Only the term in `x - a`")
+def halves_both_terms(f, a, x):
+    value, slope, bend = derivatives(f, a)
+    return value + (x - a) * (slope + bend * (x - a)) / 2
+
+
+@wrong("local_parabola", says="Only the term in the square")
+def bends_upwards(f, a, x):
+    value, slope, bend = derivatives(f, a)
+    return value + slope * (x - a) + 0.5 * abs(bend) * (x - a) ** 2
+
+
+@wrong("local_parabola", says="another function or point is not")
+def rounds_the_point(f, a, x):
+    value, slope, bend = derivatives(f, float(int(a)))
+    return value + slope * (x - a) + 0.5 * bend * (x - a) ** 2
+
+
+@wrong("local_parabola", says="Does the code divide by one of them")
+def from_the_vertex(f, a, x):
+    value, slope, bend = derivatives(f, a)
+    return value - slope**2 / (2 * bend) + bend / 2 * (x - a + slope / bend) ** 2
+
+
+@wrong("local_parabola", says="multiplied out")
+def powers_of_x(f, a, x):
+    value, slope, bend = derivatives(f, a)
+    return bend / 2 * x**2 + (slope - bend * a) * x + (value - slope * a + bend / 2 * a**2)
+
+
+@wrong("local_parabola", says="one with more axes raises")
+def by_vandermonde(f, a, x):
+    value, slope, bend = derivatives(f, a)
+    return jnp.vander(x - a, 3) @ jnp.array([bend / 2, slope, value])
+
+
 @right("local_parabola")
 def by_hessian(f, a, x):
     value, slope = jax.value_and_grad(f)(a)
@@ -1318,6 +1456,48 @@ def returns_a_list(f, x, lr, steps):
     return x, losses
 
 
+@wrong("descend", says="The point is right, and the losses")
+def latest_loss_first(f, x, lr, steps):
+    end, losses = outcome(f, path_of(f, x, lr, steps))
+    return end, losses[::-1]
+
+
+@wrong("descend", says="The losses are right, and the point is not")
+def steps_after_the_loop(f, x, lr, steps):
+    end, losses = outcome(f, path_of(f, x, lr, steps))
+    return end - lr * jax.grad(f)(end), losses
+
+
+@wrong("descend", says="The first step is right")
+def piles_up_gradients(f, x, lr, steps):
+    points, total = [x], 0.0
+    for _ in range(steps):
+        total += jax.grad(f)(points[-1])
+        points.append(points[-1] - lr * total)
+    return outcome(f, points)
+
+
+@wrong("descend", says="the first step is not")
+def averages_the_gradient(f, x, lr, steps):
+    return outcome(f, path_of(f, x, lr / x.size, steps))
+
+
+@wrong("descend", says="another function is not")
+def gradient_by_hand(f, x, lr, steps):
+    return outcome(f, path_of(f, x, lr, steps, lambda x, g, lr: x - lr * 2 * x))
+
+
+@wrong("descend", says="a matrix raises an error")
+def transposes_the_gradient(f, x, lr, steps):
+    return outcome(f, path_of(f, x, lr, steps, lambda x, g, lr: x - lr * g.T))
+
+
+@wrong("descend", says="keep the best point")
+def keeps_the_best_point(f, x, lr, steps):
+    points = path_of(f, x, lr, steps)
+    return min(points, key=f), outcome(f, points)[1]
+
+
 @right("descend")
 def fills_an_array(f, x, lr, steps):
     losses = jnp.zeros(steps)
@@ -1492,6 +1672,22 @@ def loops_over_examples(loss, w, xs, ys):
     return jnp.stack([jax.grad(loss)(w, x, y) for x, y in zip(xs, ys, strict=True)])
 
 
+@wrong("example_gradients", says="a multiple of the right gradient")
+def gradients_of_length_one(loss, w, xs, ys):
+    gradients = each_gradient(loss, w, xs, ys)
+    return gradients / jnp.linalg.norm(gradients, axis=1, keepdims=True)
+
+
+@wrong("example_gradients", says="other ranks do not")
+def tiles_the_weights(loss, w, xs, ys):
+    return jax.vmap(jax.grad(loss))(jnp.tile(w, (len(xs), 1)), xs, ys)
+
+
+@wrong("example_gradients", says="other ranks do not")
+def flattens_each_example(loss, w, xs, ys):
+    return each_gradient(loss, w, xs.reshape(len(xs), -1), ys)
+
+
 @right("example_gradients")
 def maps_over_positions(loss, w, xs, ys):
     return jax.jit(jax.vmap(lambda i: jax.grad(loss)(w, xs[i], ys[i])))(jnp.arange(len(xs)))
@@ -1629,6 +1825,23 @@ def maps_rows_in_turn(f, xs, ys):
 @wrong("all_pairs", says="Python loop is unrolled")
 def loops_over_columns(f, xs, ys):
     return jnp.stack([jax.vmap(f, in_axes=(0, None))(xs, y) for y in ys], axis=1)
+
+
+@wrong("all_pairs", says="belongs to some pair")
+def repeats_both_sets(f, xs, ys):
+    n, m = len(xs), len(ys)
+    return jax.vmap(f)(jnp.repeat(xs, m, axis=0), jnp.repeat(ys, n, axis=0)).reshape(n, m)
+
+
+@wrong("all_pairs", says="rows of different lengths raise")
+def broadcasts_to_one_shape(f, xs, ys):
+    return jax.vmap(jax.vmap(f))(*jnp.broadcast_arrays(xs[:, None], ys[None]))
+
+
+@wrong("all_pairs", says="sets of equal size treated apart")
+def transposes_if_unlike(f, xs, ys):
+    table = pair_table(f, xs, ys).T
+    return table if table.shape == (len(xs), len(ys)) else table.T
 
 
 @right("all_pairs")
@@ -1779,6 +1992,23 @@ def static_rate(f):
 def jits_the_gradient_only(f):
     gradient = jax.jit(jax.grad(f))
     return lambda x, lr: x - lr * gradient(x)
+
+
+@wrong("compile_step", says="with a matrix raises an error")
+def transposed_step(f):
+    return jax.jit(lambda x, lr: x - lr * jax.grad(f)(x).T)
+
+
+@wrong("compile_step", says="one for another `f` is not")
+def one_function_for_all(f):
+    global latest
+    latest = f
+    return jax.jit(lambda x, lr: x - lr * jax.grad(latest)(x))
+
+
+@wrong("compile_step", says="a rate of 0 replaced")
+def replaces_a_rate_of_zero(f):
+    return jax.jit(lambda x, lr: x - jnp.where(lr > 0, lr, 0.01) * jax.grad(f)(x))
 
 
 @right("compile_step")
@@ -1947,6 +2177,26 @@ def skips_holders(f, x):
 def counts_the_last_run(f, x):
     names = [equation.primitive.name for equation in jax.make_jaxpr(f)(x).eqns]
     return {name: len(list(run)) for name, run in itertools.groupby(names)}
+
+
+@wrong("count_primitives", says="names from an earlier call")
+def keeps_its_counts(f, x):
+    counts = globals().setdefault("totals", collections.Counter())
+    counts.update(names_in(f, x))
+    return dict(counts)
+
+
+@wrong("count_primitives", says="a name is changed")
+def cuts_the_names(f, x):
+    return collections.Counter(re.match(r"\w+", name)[0] for name in names_in(f, x))
+
+
+@wrong("count_primitives", says="Is it opened")
+def opens_a_lone_jit(f, x):
+    eqns = jax.make_jaxpr(f)(x).eqns
+    if len(eqns) == 1 and "jaxpr" in eqns[0].params:
+        eqns = eqns[0].params["jaxpr"].eqns
+    return collections.Counter(eqn.primitive.name for eqn in eqns)
 
 
 @right("count_primitives")
@@ -2144,6 +2394,26 @@ def own_clock(f, x, repeats, clock=time.perf_counter):
     for _ in range(repeats):
         f(x).block_until_ready()
     return (time.time() - start) / repeats
+
+
+@wrong("seconds_per_call", says="calls of different lengths are not")
+def drops_the_slowest(f, x, repeats, clock=time.perf_counter):
+    return np.mean(sorted(warm_times(f, x, repeats, clock))[:-1])
+
+
+@wrong("seconds_per_call", says="a very short one is not")
+def rounds_the_time(f, x, repeats, clock=time.perf_counter):
+    return round(np.mean(warm_times(f, x, repeats, clock)), 3)
+
+
+@wrong("seconds_per_call", says="Do the readings pass")
+def readings_in_float32(f, x, repeats, clock=time.perf_counter):
+    f(x).block_until_ready()
+    readings = [clock()]
+    for _ in range(repeats):
+        f(x).block_until_ready()
+        readings.append(clock())
+    return float(jnp.diff(jnp.array(readings)).mean())
 
 
 @right("seconds_per_call")

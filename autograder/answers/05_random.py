@@ -207,6 +207,23 @@ def squeezes_one_output(key, in_dim, out_dim, scale=0.02):
     return {"w": scale * random.normal(key, (in_dim, out_dim)).squeeze(), "b": jnp.zeros(out_dim)}
 
 
+@wrong("init_linear", says="the tails are cut off")
+def truncated_and_widened(key, in_dim, out_dim, scale=0.02):
+    draw = jax.nn.initializers.variance_scaling(scale**2 * in_dim, "fan_in", "truncated_normal")
+    return {"w": draw(key, (in_dim, out_dim)), "b": jnp.zeros(out_dim)}
+
+
+@wrong("init_linear", says="tied to each other")
+def standardised_weights(key, in_dim, out_dim, scale=0.02):
+    w = random.normal(key, (in_dim, out_dim))
+    return {"w": scale * w / w.std(), "b": jnp.zeros(out_dim)}
+
+
+@wrong("init_linear", says="a scale of 0 does not give zeros")
+def floor_under_the_scale(key, in_dim, out_dim, scale=0.02):
+    return dense(key, in_dim, out_dim, max(scale, 1e-3))
+
+
 @right("init_linear")
 def by_initializer(rng, n_in, n_out, scale=0.02):
     return {"b": jnp.zeros((n_out,)), "w": jax.nn.initializers.normal(scale)(rng, (n_in, n_out))}
@@ -341,6 +358,12 @@ def guesses_the_layout(params, x):
     return x @ (w.T if w.shape[1] == x.shape[-1] else w) + params["b"]
 
 
+@wrong("linear", says="the right shape but other values")
+def reshapes_the_columns(params, x):
+    columns = params["w"].T @ x.reshape(-1, x.shape[-1]).T
+    return columns.reshape(*x.shape[:-1], -1) + params["b"]
+
+
 @right("linear")
 def by_einsum(params, x):
     return jnp.einsum("...i,io->...o", x, params["w"]) + params["b"]
@@ -454,6 +477,12 @@ def scaled_by_width(key, dim, hidden_dim):
 @wrong("init_mlp", says="Draw both layers")
 def down_of_zeros(key, dim, hidden_dim):
     return {"up": dense(key, dim, hidden_dim), "down": dense(random.key(0), hidden_dim, dim, 0.0)}
+
+
+@wrong("init_mlp", says="the transpose of the other")
+def ties_the_weights(key, dim, hidden_dim):
+    up = dense(key, dim, hidden_dim)
+    return {"up": up, "down": {"w": up["w"].T, "b": jnp.zeros(dim)}}
 
 
 @right("init_mlp")
@@ -616,6 +645,25 @@ def matrices_on_the_left(params, x):
 )
 def squeezes_the_result(params, x):
     return linear(params["down"], jax.nn.gelu(linear(params["up"], x))).squeeze()
+
+
+@wrong("mlp", says="the function between them is not GELU")
+def erf_without_the_root(params, x):
+    return with_activation(lambda h: h * (1 + jax.lax.erf(h)) / 2, params, x)
+
+
+@wrong("mlp", says="the function between them is not GELU")
+def tanh_that_overflows(params, x):
+    def gelu(h):
+        grown = jnp.exp(2 * math.sqrt(2 / math.pi) * (h + 0.044715 * h**3))
+        return h * grown / (grown + 1)
+
+    return with_activation(gelu, params, x)
+
+
+@wrong("mlp", says="the layers around it are not")
+def down_bias_twice(params, x):
+    return with_activation(jax.nn.gelu, params, x) + params["down"]["b"]
 
 
 @right("mlp")
@@ -801,6 +849,12 @@ def by_the_mean_fan(key, sizes):
     return [init_linear(k, i, o, (4 / (i + o)) ** 0.5) for k, i, o in layers]
 
 
+@wrong("init_layers", says="for the last layer too")
+def last_layer_by_lecun(key, sizes):
+    *layers, last = scaled_stack(key, sizes, he)
+    return [*layers, last | {"w": last["w"] / math.sqrt(2)}]
+
+
 @right("init_layers")
 def threaded(key, sizes):
     layers = []
@@ -947,6 +1001,22 @@ def floor_under_the_share(key, x, rate):
     )
 
 
+@wrong("dropout", says="compared with random integers")
+def in_whole_percentages(key, x, rate):
+    return x * (random.randint(key, x.shape, 0, 100) >= 100 * rate - 1e-4) / (1 - rate)
+
+
+@wrong("dropout", says="become 0 with every key")
+def drops_by_a_maximum(key, x, rate):
+    return jnp.maximum(masked(key, x / (1 - rate), rate), 0.0)
+
+
+@wrong("dropout", says="a rate of 0 changes the entries")
+def floor_under_the_rate(key, x, rate):
+    rate = jnp.maximum(rate, 1e-3)
+    return masked(key, x / (1 - rate), rate)
+
+
 @right("dropout")
 def by_uniform(key, x, rate):
     return x * (random.uniform(key, x.shape) > rate) / (1 - rate)
@@ -1067,6 +1137,26 @@ def floor_under_the_noise(key, params, std):
     leaves, treedef = jax.tree.flatten(params)
     pairs = zip(leaves, random.split(key, len(leaves)), strict=True)
     return treedef.unflatten([x + max(std, 1e-3) * random.normal(k, x.shape) for x, k in pairs])
+
+
+@wrong("perturb_params", says="drawn for some axes only")
+def noise_of_two_axes(key, params, std):
+    return leaf_by_leaf(lambda k, leaf: leaf + std * random.normal(k, leaf.shape[-2:]), key, params)
+
+
+@wrong("perturb_params", says="the tails are cut off")
+def clipped_noise(key, params, std):
+    return leaf_by_leaf(
+        lambda k, leaf: leaf + std * random.normal(k, leaf.shape).clip(-3, 3), key, params
+    )
+
+
+@wrong("perturb_params", says="One key was used for two draws")
+def folds_in_the_letters(key, params, std):
+    def noisy(path, leaf):
+        return jitter(random.fold_in(key, sum(jax.tree_util.keystr(path).encode())), leaf, std)
+
+    return jax.tree.map_with_path(noisy, params)
 
 
 @right("perturb_params")
@@ -1265,6 +1355,29 @@ def returns_a_child_that_drew(key, start, steps):
     return random.fold_in(key, 1), positions(random.split(key, steps), start)
 
 
+@wrong("random_walk", says="Every move is +1 or -1")
+def tosses_a_coin(key, start, steps):
+    key, moves = key_and_moves(key, start, steps)
+    return key, start + jnp.sign(moves).cumsum(axis=0)
+
+
+@wrong("random_walk", says="divided by the root of `steps`")
+def brownian_in_unit_time(key, start, steps):
+    key, moves = key_and_moves(key, start, steps)
+    return key, start + moves.cumsum(axis=0) / math.sqrt(steps)
+
+
+@wrong("random_walk", says="A short walk is right")
+def sums_a_window(key, start, steps):
+    key, moves = key_and_moves(key, start, steps)
+    return key, start + jnp.tensordot(jnp.tri(steps) - jnp.tri(steps, k=-3), moves, 1)
+
+
+@wrong("random_walk", says="The key that you return was already used")
+def returns_a_fixed_child(key, start, steps):
+    return random.fold_in(key, 5), positions(random.split(key, steps), start)
+
+
 @right("random_walk")
 def by_scan(key, start, steps):
     def step(carry, _):
@@ -1410,6 +1523,16 @@ def maps_in_turn(key, init, count):
 )
 def reshapes_the_keys(key, init, count):
     return jax.vmap(init)(random.split(key, count).reshape(count))
+
+
+@wrong("init_ensemble", says="a small set of keys")
+def seeds_from_a_small_range(key, init, count):
+    return jax.vmap(lambda seed: init(random.key(seed)))(random.randint(key, (count,), 0, 10_000))
+
+
+@right("init_ensemble")
+def seeds_of_random_bits(key, init, count):
+    return jax.vmap(lambda seed: init(random.key(seed)))(random.bits(key, (count,)))
 
 
 @right("init_ensemble")

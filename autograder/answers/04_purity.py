@@ -176,6 +176,28 @@ def decay_spares_biases(params, rate):
     return jax.tree.map_with_path(decay, params)
 
 
+@wrong("decay_weights", says="a rate of exactly 0 or 1")
+def decay_with_a_capped_rate(params, rate):
+    return jax.tree.map(lambda leaf: leaf * (1 - jnp.minimum(rate, 0.99)), params)
+
+
+@wrong("decay_weights", says="came back as a plain tuple")
+def decay_by_recursion(params, rate):
+    def decay(part):
+        if isinstance(part, dict):
+            return {name: decay(item) for name, item in part.items()}
+        if isinstance(part, list | tuple):
+            return (list if isinstance(part, list) else tuple)(map(decay, part))
+        return None if part is None else part * (1 - rate)
+
+    return decay(params)
+
+
+@wrong("decay_weights", says="a leaf of zeros gives NaN")
+def decay_of_the_length(params, rate):
+    return jax.tree.map(lambda leaf: leaf / abs(leaf) * (abs(leaf) * (1 - rate)), params)
+
+
 @right("decay_weights")
 @jax.jit
 def decay_shadows_the_global(params, decay_rate):
@@ -304,6 +326,30 @@ def record_returns_the_old(stats, loss):
 @wrong("record_loss", says="the inner ones too")
 def record_unpacks_one_level(stats, loss):
     return broken_record({**stats}, loss)
+
+
+def with_lowest(choose, stats, loss):
+    return statistics(*next_values(stats, loss)[:2], choose(stats["loss"]["lowest"], loss))
+
+
+@wrong("record_loss", says="equal to the lowest is not")
+def record_misses_a_tie(stats, loss):
+    return with_lowest(lambda a, b: jnp.select([a < b, b < a], [a, b]), stats, loss)
+
+
+@wrong("record_loss", says="no value yet")
+def record_zero_means_empty(stats, loss):
+    return with_lowest(lambda a, b: jnp.where(a == 0, b, jnp.minimum(a, b)), stats, loss)
+
+
+@wrong("record_loss", says="negative ones are not")
+def record_compares_sizes(stats, loss):
+    return with_lowest(lambda a, b: jnp.where(abs(a) < abs(b), a, b), stats, loss)
+
+
+@wrong("record_loss", says="picked by arithmetic")
+def record_by_arithmetic(stats, loss):
+    return with_lowest(lambda a, b: (a + b - abs(a - b)) / 2, stats, loss)
 
 
 @right("record_loss")
@@ -462,6 +508,16 @@ def report_three_digits(predictions, targets):
     return printed(jnp.mean((predictions - targets) ** 2), "loss = {:.3g}")
 
 
+@wrong("reported_loss", says="arrays with more axes are not")
+def report_by_the_last_length(predictions, targets):
+    return printed(jnp.sum((predictions - targets) ** 2) / targets.shape[-1])
+
+
+@wrong("reported_loss", says="multiplied out")
+def report_multiplied_out(predictions, targets):
+    return printed(jnp.mean(predictions**2 - 2 * predictions * targets + targets**2))
+
+
 @right("reported_loss")
 def report_by_callback(predictions, targets):
     loss = jnp.square(predictions - targets).sum() / targets.size
@@ -573,6 +629,27 @@ def noise_seeds_with_the_key(key, x, std):
 def noise_returns_a_key(key, x, std):
     key, subkey = jax.random.split(key)
     return x + std * jax.random.normal(subkey, x.shape), key
+
+
+@wrong("add_noise", says="Is the noise clipped")
+def noise_clipped(key, x, std):
+    return x + std * jnp.clip(jax.random.normal(key, x.shape), -3, 3)
+
+
+@wrong("add_noise", says="Is the draw centred")
+def noise_centred(key, x, std):
+    draws = jax.random.normal(key, x.shape)
+    return x + std * (draws - draws.mean())
+
+
+@wrong("add_noise", says="still changes `x`")
+def noise_with_a_floor(key, x, std):
+    return x + jnp.maximum(std, 1e-3) * jax.random.normal(key, x.shape)
+
+
+@wrong("add_noise", says="one with fewer raises an error")
+def noise_by_rows(key, x, std):
+    return x + std * jax.random.normal(key, (len(x), *x.shape[1:]))
 
 
 @right("add_noise")
@@ -740,6 +817,33 @@ def log_by_maximum(x):
     return jnp.log(jnp.maximum(x, 0) + (x <= 0))
 
 
+@wrong("safe_log", says="lost on the way")
+def log_by_log1p(x):
+    return jnp.log1p(jnp.where(x > 0, x - 1, 0.0))
+
+
+@wrong("safe_log", says="huge ones are not")
+def log_clipped_from_above(x):
+    return jnp.log(jnp.where(x > 0, jnp.minimum(x, 1e12), 1.0))
+
+
+@wrong("safe_log", says="not positive has a slope")
+def log_adds_the_mask(x):
+    return jnp.log(jnp.where(x >= 0, x, 0.0) + (x <= 0))
+
+
+@wrong("safe_log", says="Is the gradient stopped")
+def log_without_a_slope(x):
+    return jnp.log(jax.lax.stop_gradient(jnp.where(x > 0, x, 1.0)))
+
+
+@wrong("safe_log", says="however small `x` is")
+def log_with_a_guarded_rule(x):
+    log = jax.custom_jvp(lambda x: jnp.where(x > 0, jnp.log(x), 0.0))
+    log.defjvps(lambda dot, _, x: dot * jnp.where(x > 0, 1 / (x + 1e-12), 0.0))
+    return log(x)
+
+
 @right("safe_log")
 def log_two_wheres(x):
     positive = x > 0
@@ -854,6 +958,32 @@ def warmup_subtracts_the_start(elapsed, peak, duration):
 @wrong("warmup_rate", says="add no constant")
 def warmup_adds_to_the_duration(elapsed, peak, duration):
     return peak * jnp.minimum(elapsed / (duration + 1e-6), 1.0)
+
+
+@wrong("warmup_rate", says="fractions of a second are not")
+def warmup_in_whole_seconds(elapsed, peak, duration):
+    return peak * jnp.minimum(jnp.floor(elapsed) / duration, 1.0)
+
+
+@wrong("warmup_rate", says="at the very start is not 0")
+def warmup_with_a_floor(elapsed, peak, duration):
+    return peak * jnp.clip(elapsed / duration, 1e-3, 1.0)
+
+
+@wrong("warmup_rate", says="on neither side")
+def warmup_misses_the_end(elapsed, peak, duration):
+    return peak * ((elapsed < duration) * elapsed / duration + (elapsed > duration))
+
+
+@wrong("warmup_rate", says="not long after it")
+def warmup_by_two_ramps(elapsed, peak, duration):
+    slope = jnp.asarray(peak / duration)
+    return slope * elapsed - slope * jax.nn.relu(elapsed - duration)
+
+
+@wrong("warmup_rate", says="very high or very low")
+def warmup_at_most_one(elapsed, peak, duration):
+    return jnp.clip(peak * jnp.minimum(elapsed / duration, 1.0), 0.0, 1.0)
 
 
 @right("warmup_rate")
@@ -1071,6 +1201,24 @@ def rows_position_wraps_once(data, position, count):
     return data[(position + jnp.arange(count)) % n], jnp.where(end >= n, end - n, end)
 
 
+@wrong("next_rows", says="too few copies")
+def rows_from_too_few_copies(data, position, count):
+    copies = jnp.tile(data, (max(2, count // len(data) + 1), 1))
+    return jax.lax.dynamic_slice_in_dim(copies, position, count), (position + count) % len(data)
+
+
+@wrong("next_rows", says="wrong beyond it")
+def rows_reflected(data, position, count):
+    padded = jnp.pad(data, ((0, count), (0, 0)), mode="reflect")
+    return jax.lax.dynamic_slice_in_dim(padded, position, count), (position + count) % len(data)
+
+
+@wrong("next_rows", says="wrong once they have wrapped")
+def rows_restart_at_zero(data, position, count):
+    end = position + count
+    return wrapped_rows(data, position, count), jnp.where(end < len(data), end, 0)
+
+
 @right("next_rows")
 @functools.partial(jax.jit, static_argnames="count")
 def rows_by_take(data, position, count):
@@ -1180,6 +1328,27 @@ def entry_clears_the_nans(x, i, value):
 @wrong("set_entry", says="bound of a slice")
 def entry_by_slices(x, i, value):
     return jnp.concatenate([x[:i], jnp.array([value]), x[i + 1 :]])
+
+
+@wrong("set_entry", says="pass through floats")
+def entry_in_floats_and_back(x, i, value):
+    return x.astype(float).at[i].set(value).astype(x.dtype)
+
+
+@wrong("set_entry", says="found by its value")
+def entry_by_its_value(x, i, value):
+    return jnp.where(x == x[i], value, x)
+
+
+@wrong("set_entry", says="nothing to set")
+def entry_from_a_patch(x, i, value):
+    patch = jnp.zeros_like(x).at[i].set(value)
+    return jnp.where(patch != 0, patch, x)
+
+
+@wrong("set_entry", says="used as a marker")
+def entry_only_if_a_number(x, i, value):
+    return x.at[i].set(jnp.where(jnp.isnan(value), x[i], value))
 
 
 @right("set_entry")
@@ -1362,6 +1531,28 @@ def huber_size_by_a_root(errors, delta):
     return jnp.where(size <= delta, errors**2 / 2, delta * (size - delta / 2))
 
 
+@wrong("huber", says="divided by the error")
+def huber_by_a_weight(errors, delta):
+    inner = jnp.minimum(abs(errors), delta) / abs(errors)
+    return errors**2 * inner * (1 - inner / 2)
+
+
+@wrong("huber", says="difference of two squares")
+def huber_by_two_squares(errors, delta):
+    return (errors**2 - jax.nn.relu(abs(errors) - delta) ** 2) / 2
+
+
+@wrong("huber", says="Is it stopped")
+def huber_with_a_fixed_size(errors, delta):
+    size = jax.lax.stop_gradient(abs(errors))
+    return by_size(errors, delta, errors**2 / 2, delta * (size - delta / 2))
+
+
+@wrong("huber", says="wrong exactly there")
+def huber_by_minimum_and_relu(errors, delta):
+    return jnp.minimum(abs(errors), delta) ** 2 / 2 + delta * jax.nn.relu(abs(errors) - delta)
+
+
 @right("huber")
 def huber_by_clipping(errors, delta):
     slope = jnp.clip(errors, -delta, delta)
@@ -1513,6 +1704,30 @@ def every_by_division(f, state, step, period):
     return jax.lax.cond(step / period == step // period, f, lambda same: same, state)
 
 
+@wrong("apply_every", says="takes the whole tree")
+def every_leaf_alone(f, state, step, period):
+    return jax.tree.map(lambda leaf: apply_if(step % period == 0, f, leaf), state)
+
+
+@wrong("apply_every", says="a period of 1 is not")
+def every_second_at_most(f, state, step, period):
+    return apply_if(step % jnp.maximum(period, 2) == 0, f, state)
+
+
+@wrong("apply_every", says="a narrower dtype")
+def every_in_short_integers(f, state, step, period):
+    return apply_if(jnp.asarray(step).astype(jnp.int16) % period == 0, f, state)
+
+
+@wrong(
+    "apply_every",
+    cause="`f` is applied where `step & (period - 1)` is 0. That is the remainder only for a power "
+    "of two: use `%`.",
+)
+def every_by_bits(f, state, step, period):
+    return apply_if(step & (period - 1) == 0, f, state)
+
+
 @right("apply_every")
 def every_by_closures(f, state, step, period):
     return jax.lax.cond(step % period != 0, lambda: state, lambda: f(state))
@@ -1598,6 +1813,36 @@ def filter_remembers_one_width(f):
         return jax.jit(lambda x, gain: f(x, width, gain))
 
     return lambda x, width, gain: for_width(width)(x, gain)
+
+
+@wrong("compile_filter", says="kept from an earlier call")
+def filter_remembers_the_entries(f):
+    compiled = {}
+
+    def fast(x, width, gain):
+        return compiled.setdefault((x.shape, width), jax.jit(lambda gain: f(x, width, gain)))(gain)
+
+    return fast
+
+
+@wrong("compile_filter", says="a gain of 0 or less")
+def filter_with_a_default_gain(f):
+    fast = jax.jit(f, static_argnums=1)
+    return lambda x, width, gain=None: fast(x, width, gain or 1.0)
+
+
+@wrong(
+    "compile_filter",
+    cause="A new width gives the result of the first one. Each width needs a program of its own, "
+    "which `static_argnums` gives it.",
+)
+def filter_remembers_the_width(f):
+    compiled = {}
+
+    def fast(x, width, gain):
+        return compiled.setdefault(x.shape, jax.jit(lambda x, gain: f(x, width, gain)))(x, gain)
+
+    return fast
 
 
 @right("compile_filter")
@@ -1779,6 +2024,34 @@ def average_squeezed(values, start, decay):
 def average_last_entry(values, start, decay):
     _, averages = jax.lax.scan(lambda a, v: (decay * a + (1 - decay) * v,) * 2, start, values)
     return averages.ravel()[-1], averages
+
+
+@wrong("running_average", says="and `last` is not")
+def average_before_the_last(values, start, decay):
+    _, averages = scanned(blend(decay), start, values)
+    return averages[-2], averages
+
+
+@wrong("running_average", cause="`last` is the mean of all the averages. It is the final one.")
+def average_of_the_averages(values, start, decay):
+    _, averages = scanned(blend(decay), start, values)
+    return averages.mean(axis=0), averages
+
+
+@wrong("running_average", says="with no correction")
+def average_corrected_as_in_adam(values, start, decay):
+    last, averages = scanned(blend(decay), start, values)
+    return last, (averages.T / (1 - decay ** jnp.arange(1, len(values) + 1))).T
+
+
+@wrong("running_average", says="exactly 0 or 1 is not")
+def average_with_a_capped_decay(values, start, decay):
+    return scanned(blend(jnp.minimum(decay, 0.999)), start, values)
+
+
+@wrong("running_average", says="a start or an item of 0")
+def average_zero_means_empty(values, start, decay):
+    return scanned(lambda a, v: jnp.where(a == 0, v, blend(decay)(a, v)), start, values)
 
 
 @right("running_average")

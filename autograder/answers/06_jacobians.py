@@ -181,6 +181,24 @@ def ones_like_the_input(f, x):
     return jax.vjp(f, x)[1](jnp.ones_like(x))[0]
 
 
+@wrong("summed_gradient", says="a scalar or one with three axes")
+def ones_for_each_row(f, x):
+    return jax.grad(lambda x: jnp.sum(jnp.ones(len(f(x))) @ f(x)))(x)
+
+
+@wrong(
+    "summed_gradient",
+    cause="This is the gradient of the sum of the absolute outputs. Sum them with their signs.",
+)
+def sum_of_sizes(f, x):
+    return jax.grad(lambda x: jnp.linalg.norm(f(x).ravel(), 1))(x)
+
+
+@wrong("summed_gradient", says="Are these finite differences")
+def summed_differences(f, x):
+    return jnp.stack([(f(x + h) - f(x - h)).sum() for h in jnp.eye(len(x)) / 2])
+
+
 @right("summed_gradient")
 def vjp_with_ones(f, x):
     output, pullback = jax.vjp(f, x)
@@ -387,6 +405,46 @@ def mean_times_the_length(x, y, index):
     return rows.mean(0) * len(x), rows, rows * jax.nn.one_hot(index, len(x))
 
 
+@wrong("gather_gradients", says="Only item 0 is wrong")
+def first_item_by_the_largest(x, y, index):
+    return from_rows(factor_rows(x, y, index), index, factor_rows(x, y, index).max(0))
+
+
+@wrong("gather_gradients", says="Only item 2 is wrong")
+def mask_of_the_others(x, y, index):
+    first, rows, masked = from_rows(factor_rows(x, y, index), index)
+    return first, rows, rows - masked
+
+
+@wrong("gather_gradients", says="Item 1 is wrong")
+def factors_in_reverse(x, y, index):
+    return from_rows(factor_rows(x, y, index[::-1]), index)
+
+
+@wrong("gather_gradients", says="With repeats, item 0 is wrong")
+def counts_a_repeat_twice_over(x, y, index):
+    counts = jnp.bincount(index, length=len(x))
+    return from_rows(factor_rows(x, y, index), index, jnp.full(len(x), counts[index] @ y[index]))
+
+
+@wrong("gather_gradients", says="a longer one with repeats")
+def scatters_by_column(x, y, index):
+    first, rows, _ = from_rows(factor_rows(x, y, index), index)
+    owners = jax.nn.one_hot(index, len(x)).argmax(0)
+    return first, rows, jnp.zeros_like(rows).at[owners, jnp.arange(len(x))].set(y)
+
+
+@wrong("gather_gradients", says="picked by its size")
+def factors_by_a_maximum(x, y, index):
+    return from_rows(jnp.outer(jnp.diag(y)[index].max(1), jnp.ones_like(x)), index)
+
+
+@wrong("gather_gradients", says="from its largest entry")
+def width_from_the_index(x, y, index):
+    first, rows, masked = from_rows(factor_rows(x, y, index), index)
+    return first, rows, masked[:, : max(3, int(index.max()) + 1)]
+
+
 @right("gather_gradients")
 def rows_of_a_diagonal(x, y, index):
     # No grad and no jacfwd here.
@@ -538,6 +596,21 @@ def differences_for_jvps(f, x):
     return jnp.stack([(f(x + v) - f(x - v)) / 2 for v in jnp.eye(len(x))], axis=1)
 
 
+@wrong("jacobian_by_jvp", says="other numbers of the same sizes")
+def jvp_rounded(f, x):
+    return columns_along(jnp.eye(len(x)), f, x).round(2)
+
+
+@wrong("jacobian_by_jvp", says="guessed from the shape")
+def jvp_at_most_n_rows(f, x):
+    return columns_along(jnp.eye(len(x)), f, x)[: len(x)]
+
+
+@wrong("jacobian_by_jvp", says="from their sizes alone")
+def jvp_skips_zeros(f, x):
+    return columns_along(jnp.eye(len(x)), f, x) * (x != 0)
+
+
 @right("jacobian_by_jvp")
 def loops_over_columns(f, x):
     # The same as jax.jacfwd(f)(x).
@@ -680,6 +753,21 @@ def stacks_the_tuples(f, x):
     return jnp.array([pullback(u) for u in jnp.eye(len(output))])
 
 
+@wrong("jacobian_by_vjp", says="other numbers of the same sizes")
+def vjp_rounded(f, x):
+    return rows_along(jnp.eye(len(f(x))), f, x).round(2)
+
+
+@wrong("jacobian_by_vjp", says="guessed from the shape")
+def vjp_at_most_n_rows(f, x):
+    return rows_along(jnp.eye(len(f(x))), f, x)[: len(x)]
+
+
+@wrong("jacobian_by_vjp", says="from their sizes alone")
+def vjp_skips_zeros(f, x):
+    return rows_along(jnp.eye(len(f(x))), f, x) * (x != 0)
+
+
 @right("jacobian_by_vjp")
 def one_grad_for_each_row(f, x):
     return jnp.stack([jax.grad(lambda x, i=i: f(x)[i])(x) for i in range(len(f(x)))])
@@ -815,6 +903,21 @@ def copies_end_to_end(f, x):
 @wrong("jacobian_by_mask", says="This is the transpose")
 def transposes_the_gradient(f, x):
     return by_copies(jnp.trace, f, x).T
+
+
+@wrong("jacobian_by_mask", says="other numbers of the same sizes")
+def mask_rounded(f, x):
+    return by_copies(jnp.trace, f, x).round(2)
+
+
+@wrong("jacobian_by_mask", says="guessed from the shape")
+def mask_at_most_n_rows(f, x):
+    return by_copies(jnp.trace, f, x)[: len(x)]
+
+
+@wrong("jacobian_by_mask", says="from their sizes alone")
+def mask_skips_zeros(f, x):
+    return by_copies(jnp.trace, f, x) * (x != 0)
 
 
 @right("jacobian_by_mask")
@@ -982,6 +1085,34 @@ def squeezes_the_batch(f, xs):
     return jax.vmap(jax.jacrev(f))(xs).squeeze()
 
 
+@wrong(
+    "per_example_jacobians",
+    cause="The numbers are those of shape `(m, b, n)`, poured into `(b, m, n)`. `reshape` does not "
+    "swap axes; `swapaxes` does.",
+)
+def reshapes_the_batch_to_the_front(f, xs):
+    return jax.jacrev(lambda xs: jax.vmap(f)(xs).sum(axis=0))(xs).reshape(len(xs), -1, xs.shape[1])
+
+
+@wrong(
+    "per_example_jacobians",
+    cause="Every item is the Jacobian at the mean of the examples. Each example has its own.",
+)
+def at_the_mean_example(f, xs):
+    return jax.vmap(lambda _: jax.jacrev(f)(xs.mean(axis=0)))(xs)
+
+
+@wrong("per_example_jacobians", says="is the result rounded")
+def rounds_each(f, xs):
+    return jax.vmap(jax.jacrev(f))(xs).round(2)
+
+
+@wrong("per_example_jacobians", says="the batch axis is not the first")
+def guesses_the_batch_axis(f, xs):
+    jacobians = jax.vmap(jax.jacrev(f))(xs)
+    return jacobians.swapaxes(0, 1) if jacobians.shape[1] == len(xs) else jacobians
+
+
 @right("per_example_jacobians")
 def maps_one_at_a_time(f, xs):
     return jax.lax.map(jax.jacfwd(f), xs)
@@ -1094,6 +1225,27 @@ def gradient_of_the_sum(f, params):
 @wrong("parameter_jacobian", says="axis of length 1 is missing")
 def squeezes_one_output(f, params):
     return joined(jax.tree.leaves(jax.jacrev(f)(params))).squeeze()
+
+
+@wrong("parameter_jacobian", says="in another order")
+def sorts_the_paths(f, params):
+    blocks = jax.tree.leaves_with_path(jax.jacrev(f)(params))
+    return joined(block for _, block in sorted(blocks, key=lambda p: jax.tree_util.keystr(p[0])))
+
+
+@wrong("parameter_jacobian", says="where all the earlier ones end")
+def offset_is_the_last_size(f, params):
+    blocks = jax.tree.leaves(jax.jacrev(f)(params))
+    jacobian, start = jnp.zeros_like(joined(blocks)), 0
+    for block in blocks:
+        jacobian = jax.lax.dynamic_update_slice(jacobian, joined([block]), (0, start))
+        start = block[0].size
+    return jacobian
+
+
+@wrong("parameter_jacobian", says="Columns are missing")
+def drops_unused_leaves(f, params):
+    return joined(block for block in jax.tree.leaves(jax.jacrev(f)(params)) if block.any())
 
 
 @right("parameter_jacobian")
@@ -1269,6 +1421,32 @@ def floor_under_the_step(f, x, step):
     )
 
 
+@wrong("jacobian_by_differences", says="does the move depend on x")
+def moves_by_the_sign(f, x, step):
+    return by_columns(
+        lambda h: (f(x + h * jnp.sign(x)) - f(x - h * jnp.sign(x))) / (2 * step), x, step
+    )
+
+
+@wrong("jacobian_by_differences", says="guessed from the shape")
+def differences_at_most_n_rows(f, x, step):
+    return central(f, x, step)[: len(x)]
+
+
+@wrong("jacobian_by_differences", says="still moved from an earlier column")
+def leaves_the_others_moved(f, x, step):
+    return by_columns(lambda h: (f(x + step) - f(x + step - 2 * h)) / (2 * step), x, step)
+
+
+@wrong(
+    "jacobian_by_differences",
+    cause="Inputs that act alone are right, and inputs that interact give slopes of 0. While one "
+    "input moves, the others must stay at x, and not become 0.",
+)
+def zeroes_the_other_inputs(f, x, step):
+    return by_columns(lambda h: (f(x * (h > 0) + h) - f(x * (h > 0) - h)) / (2 * step), x, step)
+
+
 @right("jacobian_by_differences")
 def nudges_each_entry(f, x, h):
     columns = [f(x.at[j].add(h)) - f(x.at[j].add(-h)) for j in range(x.size)]
@@ -1412,6 +1590,16 @@ def never_sums_the_product(f, x, v):
 )
 def squeezes_the_product(f, x, v):
     return jax.jvp(jax.grad(f), (x,), (v,))[1].squeeze()
+
+
+@wrong("hessian_vector_product", says="a very short one is not")
+def normalises_with_a_constant(f, x, v):
+    return jnp.linalg.norm(v) * along(f, x, v / (jnp.linalg.norm(v) + 1e-8))
+
+
+@wrong("hessian_vector_product", says="with an entry of 0 are not")
+def by_relative_changes(f, x, v):
+    return jax.jvp(lambda t: jax.grad(f)(t * x), (jnp.ones_like(x),), (v / x,))[1]
 
 
 @right("hessian_vector_product")
@@ -1574,6 +1762,21 @@ def barely_damped(loss, params):
 @wrong("newton_step", says="further than one step")
 def two_steps(loss, params):
     return stepping(jnp.linalg.solve, loss, stepping(jnp.linalg.solve, loss, params))
+
+
+@wrong("newton_step", says="list the entries in one order")
+def matrix_step_transposed(loss, params):
+    _, unravel, gradient, hessian = flat_derivatives(loss, params)
+    return jax.tree.map(lambda p, d: p - d.T, params, unravel(jnp.linalg.solve(hessian, gradient)))
+
+
+@wrong("newton_step", says="with negative eigenvalues is not")
+def clips_the_eigenvalues(loss, params):
+    def step(hessian, gradient):
+        values, vectors = jnp.linalg.eigh(hessian)
+        return vectors @ (gradient @ vectors / jnp.maximum(values, 1e-9))
+
+    return stepping(step, loss, params)
 
 
 @right("newton_step")
@@ -1837,6 +2040,52 @@ def with_pullback(norm):
     ruled = jax.custom_vjp(norm)
     ruled.defvjp(lambda x: (norm(x), x), lambda x, g: (g * jnp.nan_to_num(x / norm(x)),))
     return ruled
+
+
+def flat_norm(x):
+    return jnp.sqrt(jnp.sum(x**2))
+
+
+@wrong("safe_norm", says="recognised by a sum")
+@with_rate(lambda x, x_dot, norm: (x.sum() != 0) * sound_rate(x, x_dot, norm))
+def rate_zero_by_the_sum(x):
+    return flat_norm(x)
+
+
+@wrong("safe_norm", says="sign and all")
+@with_rate(lambda x, x_dot, norm: (x.max() > 0) * sound_rate(x, x_dot, norm))
+def rate_zero_by_the_largest(x):
+    return flat_norm(x)
+
+
+@wrong("safe_norm", says="clipped from above")
+@with_rate(lambda x, x_dot, norm: sound_rate(x, x_dot, jnp.minimum(norm, 1e3)))
+def rate_by_a_capped_norm(x):
+    return flat_norm(x)
+
+
+@wrong("safe_norm", says="the gradient only for a vector")
+@with_rate(lambda x, x_dot, norm: jnp.sum(x / guarded(jnp.linalg.norm(x, axis=0)) * x_dot))
+def rate_by_columns(x):
+    return flat_norm(x)
+
+
+@wrong("safe_norm", says="Guard only the denominator")
+@with_rate(lambda x, x_dot, norm: jnp.sum(jnp.where(norm > 0, x, 0.5) * x_dot) / guarded(norm))
+def rate_at_a_stand_in(x):
+    return flat_norm(x)
+
+
+@wrong("safe_norm", says="wrong while it is differentiated")
+def rule_returns_the_guard(x):
+    ruled = jax.custom_jvp(flat_norm)
+    ruled.defjvp(lambda xs, dots: (guarded(ruled(*xs)), sound_rate(*xs, *dots, ruled(*xs))))
+    return ruled(x)
+
+
+@wrong("safe_norm", says="a scalar treated apart")
+def scalar_by_abs(x):
+    return jnp.abs(x) if x.ndim == 0 else zero_if(jnp.all(x == 0), x)
 
 
 @right("safe_norm")

@@ -1548,7 +1548,8 @@ def huber_with_a_fixed_size(errors, delta):
     return by_size(errors, delta, errors**2 / 2, delta * (size - delta / 2))
 
 
-@wrong("huber", says="wrong exactly there")
+# Its slope is halved at exactly `delta`, of which the statement says nothing.
+@right("huber")
 def huber_by_minimum_and_relu(errors, delta):
     return jnp.minimum(abs(errors), delta) ** 2 / 2 + delta * jax.nn.relu(abs(errors) - delta)
 

@@ -3,6 +3,7 @@
 import ast
 import re
 import symtable
+import threading
 import warnings
 from collections.abc import Iterable
 from functools import lru_cache
@@ -10,6 +11,8 @@ from functools import lru_cache
 _DEFINITION = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
 # Cell magics that run their body as Python, in the notebook's own namespace.
 _RUN_THEIR_BODY = ("time", "capture", "prun")
+# Before Python 3.11.8, two threads in `ast.parse` can spoil each other's count of the depth.
+_parsing = threading.Lock()
 
 
 @lru_cache(maxsize=512)
@@ -39,7 +42,7 @@ def parse(source: str) -> ast.Module | None:
 @lru_cache(maxsize=512)
 def _tree(python: str) -> ast.Module | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _parsing, warnings.catch_warnings(action="ignore"):
             return ast.parse(python)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

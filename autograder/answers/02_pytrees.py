@@ -42,6 +42,10 @@ ONE_AXIS = (
     "`axis`, and use `jnp.sum`, since Python's `sum` adds along the first only."
 )
 SPECTRAL = "For a matrix, `ord=2` means its largest singular value. Leave `ord` out."
+L1_NORM = (
+    "This is the sum of the absolute values, the L1 norm. Square the entries, add them up, and "
+    "take the root last."
+)
 NO_ROOT = "This is the sum of the squares. The norm is its square root."
 MEAN_SQUARE = "This takes the mean of the squares. The norm takes their sum."
 SQUARED_SUM = "This squares the sum. Square each entry first, then add them up."
@@ -102,6 +106,13 @@ def by_hand(f, tree, *rest, containers=(list, tuple), rebuild=None):
         plain = list if isinstance(tree, list) else tuple
         return (type(tree) if rebuild == "by type" else plain)(map(walk, tree, *rest))
     return None if tree is None else f(tree, *rest)
+
+
+def none_as_zero(f, *trees):
+    def visit(*leaves):
+        return 0.0 if leaves[0] is None else f(*leaves)
+
+    return jax.tree.map(visit, *trees, is_leaf=lambda node: node is None)
 
 
 def entries_of(tree):
@@ -260,6 +271,11 @@ def counts_each_array_once(params):
     return sum({id(x): x.size for x in jax.tree.leaves(params)}.values())
 
 
+@wrong("count_params", says="depend on a leaf's values, bytes or rank")
+def bytes_by_four(params):
+    return sum(leaf.nbytes for leaf in jax.tree.leaves(params)) // 4
+
+
 @right("count_params")
 def reduces_sizes(tree):
     return jax.tree.reduce(operator.add, jax.tree.map(jnp.size, tree))
@@ -352,6 +368,21 @@ def scales_in_place(tree, factor):
     return tree
 
 
+@wrong("scale_tree", says="comes back with another structure")
+def scales_none_too(tree, factor):
+    return none_as_zero(lambda leaf: leaf * factor, tree)
+
+
+@wrong("scale_tree", says="and a negative one is not")
+def factor_at_least_zero(tree, factor):
+    return times(tree, jnp.maximum(factor, 0))
+
+
+@wrong("scale_tree", says="a negative one or 0 is not")
+def zero_means_one(tree, factor):
+    return times(tree, jnp.where(factor == 0, 1, factor))
+
+
 @right("scale_tree")
 def scales_flat_leaves(tree, factor):
     leaves, structure = jax.tree.flatten(tree)
@@ -385,11 +416,7 @@ def squared_norms(params):
     return jax.tree.map(lambda leaf: jnp.sum(leaf**2), params)
 
 
-@wrong(
-    "leaf_l2_norms",
-    cause="L1_NORM=This is the sum of the absolute values, the L1 norm. Square the entries, add "
-    "them up, and take the root last.",
-)
+@wrong("leaf_l2_norms", cause=L1_NORM)
 def l1_norms(params):
     return jax.tree.map(lambda leaf: jnp.sqrt(leaf**2).sum(), params)
 
@@ -474,6 +501,26 @@ def norms_in_numpy(params):
     return jax.tree.map(lambda leaf: np.linalg.norm(leaf), params)
 
 
+@wrong("leaf_l2_norms", says="comes back with another structure")
+def norm_for_none(params):
+    return none_as_zero(jnp.linalg.norm, params)
+
+
+@wrong("leaf_l2_norms", says="Only the scalar leaf is wrong")
+def keeps_scalars(params):
+    return jax.tree.map(lambda x: jnp.linalg.norm(x) if x.ndim else x, params)
+
+
+@wrong("leaf_l2_norms", says="three axes is not")
+def last_two_axes(params):
+    return jax.tree.map(lambda x: jnp.linalg.norm(jnp.atleast_2d(x), axis=(-2, -1)), params)
+
+
+@wrong("leaf_l2_norms", says="three axes raises an error")
+def norms_as_matrices(params):
+    return jax.tree.map(lambda x: jnp.linalg.norm(x.reshape(len(x), -1)), params)
+
+
 @right("leaf_l2_norms")
 def library_norms(params):
     return jax.tree.map(jnp.linalg.norm, params)
@@ -552,7 +599,7 @@ def squares_each_sum(tree):
     return jnp.sqrt(sum(jnp.sum(leaf) ** 2 for leaf in jax.tree.leaves(tree)))
 
 
-@wrong("global_norm", cause="L1_NORM")
+@wrong("global_norm", cause=L1_NORM)
 def adds_absolute_values(tree):
     return jnp.abs(entries_of(tree)).sum()
 
@@ -615,6 +662,41 @@ def takes_the_root_in_python(tree):
 )
 def reduces_from_a_plain_sum(tree):
     return jnp.sqrt(jax.tree.reduce(lambda total, x: jnp.sum(total) + jnp.sum(x**2), tree))
+
+
+@wrong("global_norm", says="how leaves are combined")
+def mean_of_leaf_norms(tree):
+    return jnp.array([jnp.linalg.norm(leaf) for leaf in jax.tree.leaves(tree)]).mean()
+
+
+@wrong(
+    "global_norm",
+    cause="The first leaf's norm is added without being squared. With no starting value, "
+    "`reduce` starts from the first leaf as it is. Start from 0.",
+)
+def reduces_from_a_norm(tree):
+    norms = jax.tree.map(jnp.linalg.norm, tree)
+    return jnp.sqrt(jax.tree.reduce(lambda total, norm: total + norm**2, norms))
+
+
+@wrong("global_norm", says="three axes raises an error")
+def norm_of_matrices(tree):
+    return length_of([leaf.reshape(len(leaf), -1) for leaf in jax.tree.leaves(tree)])
+
+
+@wrong("global_norm", says="a leaf with three axes is not")
+def scalars_not_squared(tree):
+    return jnp.sqrt(sum(jnp.sum(x**2) if x.ndim else x for x in jax.tree.leaves(tree)))
+
+
+@wrong("global_norm", says="squared or rooted again")
+def squares_the_total_again(tree):
+    return jnp.sqrt(jax.tree.reduce(lambda a, b: jnp.sum(a**2) + jnp.sum(b**2), tree))
+
+
+@wrong("global_norm", says="was counted once")
+def each_array_once(tree):
+    return length_of(list({id(leaf): leaf for leaf in jax.tree.leaves(tree)}.values()))
 
 
 @right("global_norm")
@@ -728,6 +810,16 @@ def steps_in_place(params, grads, lr):
     for name in params:
         params[name] -= lr * grads[name]
     return params
+
+
+@wrong("sgd_step", says="comes back with another structure")
+def steps_none_too(params, grads, lr):
+    return none_as_zero(lambda p, g: p - lr * g, params, grads)
+
+
+@wrong("sgd_step", says="Is something clipped")
+def clips_the_gradients(params, grads, lr):
+    return jax.tree.map(lambda p, g: p - lr * jnp.clip(g, -100, 100), params, grads)
 
 
 @right("sgd_step")
@@ -871,6 +963,31 @@ def skips_nan(trees):
 @wrong("average_trees", cause=ONE_LEVEL)
 def averages_one_level(trees):
     return {name: sum(tree[name] for tree in trees) / len(trees) for name in trees[0]}
+
+
+@wrong("average_trees", says="weights are not all")
+def divides_by_one_more(trees):
+    return jax.tree.map(lambda *leaves: sum(leaves) / (len(leaves) + 1), *trees)
+
+
+@wrong("average_trees", says="and two are not")
+def always_three_trees(trees):
+    return jax.tree.map(lambda *leaves: sum(leaves) / 3, *trees)
+
+
+@wrong("average_trees", says="comes back with another structure")
+def averages_none_too(trees):
+    return none_as_zero(lambda *leaves: sum(leaves) / len(leaves), *trees)
+
+
+@wrong("average_trees", says="a zero or a NaN is not")
+def nan_as_zero(trees):
+    return jax.tree.map(lambda *xs: jnp.nansum(jnp.stack(xs), axis=0) / len(xs), *trees)
+
+
+@wrong("average_trees", says="another number of trees does not")
+def last_three_trees(trees):
+    return jax.tree.map(lambda *leaves: sum(leaves) / len(leaves), *trees[-3:])
 
 
 @right("average_trees")
@@ -1021,6 +1138,27 @@ def tests_numpy_floats(tree):
     return jnp.array(
         [jnp.isfinite(x).all() for x in jax.tree.leaves(tree) if x.dtype.kind == "f"]
     ).all()
+
+
+@wrong("all_finite", says="three axes raises an error")
+def tests_matrices(tree):
+    return jnp.isfinite(entries_of([x.reshape(len(x), -1) for x in jax.tree.leaves(tree)])).all()
+
+
+@wrong("all_finite", says="Is a scalar, a third leaf")
+def tests_no_scalars(tree):
+    return jnp.isfinite(entries_of([x for x in jax.tree.leaves(tree) if x.ndim])).all()
+
+
+@wrong("all_finite", says="16-bit float slipped through")
+def tests_float32_only(tree):
+    leaves = [leaf for leaf in jax.tree.leaves(tree) if leaf.dtype == jnp.float32]
+    return jnp.isfinite(entries_of(leaves)).all()
+
+
+@wrong("all_finite", says="Is 0 taken for false")
+def zero_is_false(tree):
+    return jnp.where(jnp.isfinite(entries_of(tree)), entries_of(tree), 0).all()
 
 
 @right("all_finite")
@@ -1212,6 +1350,39 @@ def small_floor(grads, max_norm):
     return jax.tree.map(lambda g: g * jnp.minimum(1.0, max_norm / norm), grads)
 
 
+@wrong("clip_by_global_norm", says="the new norm is not `max_norm`")
+def root_of_the_factor(grads, max_norm):
+    return times(grads, jnp.sqrt(jnp.minimum(1, max_norm / length_of(grads))))
+
+
+@wrong("clip_by_global_norm", says="do not share one factor")
+def clips_matrices_only(grads, max_norm):
+    factor = jnp.minimum(1, max_norm / length_of(grads))
+    return jax.tree.map(lambda g: g * factor if g.ndim > 1 else g, grads)
+
+
+@wrong("clip_by_global_norm", says="comes back with another structure")
+def clips_none_too(grads, max_norm):
+    return none_as_zero(lambda g: g * jnp.minimum(1, max_norm / length_of(grads)), grads)
+
+
+@wrong("clip_by_global_norm", says="barely or very far")
+def floor_under_the_factor(grads, max_norm):
+    return times(grads, jnp.clip(max_norm / length_of(grads), 1e-3, 1))
+
+
+@wrong("clip_by_global_norm", says="A tree below the limit was changed")
+def zero_below_the_limit(grads, max_norm):
+    norm = length_of(grads)
+    return times(grads, jnp.where(norm > max_norm, max_norm / norm, 0))
+
+
+@wrong("clip_by_global_norm", says="leave out the equal case")
+def forgets_the_equal_case(grads, max_norm):
+    norm = length_of(grads)
+    return times(grads, jnp.select([norm < max_norm, norm > max_norm], [1.0, max_norm / norm]))
+
+
 @right("clip_by_global_norm")
 def uses_earlier_answers(grads, max_norm):
     return scale_tree(grads, jnp.minimum(1.0, max_norm / (global_norm(grads) + 1e-6)))
@@ -1337,6 +1508,27 @@ def casts_one_level(tree, dtype):
     return {name: x.astype(dtype) if is_float(x) else x for name, x in tree.items()}
 
 
+@wrong("cast_floats", says="or compare widths")
+def casts_other_widths(tree, dtype):
+    width = jnp.dtype(dtype).itemsize
+    return cast_if(lambda x: is_float(x) and x.dtype.itemsize != width, tree, dtype)
+
+
+@wrong("cast_floats", says="another leaf that is no float is not")
+def widens_the_integers(tree, dtype):
+    return jax.tree.map(lambda x: x.astype(dtype if is_float(x) else jnp.int32), tree)
+
+
+@wrong("cast_floats", says="comes back with another structure")
+def casts_none_too(tree, dtype):
+    return none_as_zero(lambda x: x.astype(dtype) if is_float(x) else x, tree)
+
+
+@wrong("cast_floats", says="Does it pass through float16")
+def casts_through_float16(tree, dtype):
+    return cast_if(is_float, cast_if(is_float, tree, jnp.float16), dtype)
+
+
 @right("cast_floats")
 def lists_the_floats(tree, dtype):
     floats = (jnp.float32, jnp.float16, jnp.bfloat16)
@@ -1446,6 +1638,16 @@ def outlines_one_level(params):
 @wrong("shapes_and_dtypes", cause=PLAIN_TUPLE)
 def outlines_by_hand(params):
     return by_hand(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), params)
+
+
+@wrong("shapes_and_dtypes", says="comes back with another structure")
+def outlines_none_too(params):
+    return none_as_zero(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), params)
+
+
+@wrong("shapes_and_dtypes", says="another dtype is not")
+def outlines_a_product(params):
+    return jax.eval_shape(lambda tree: times(tree, 0), params)
 
 
 @right("shapes_and_dtypes")
@@ -1563,6 +1765,28 @@ def zeros_for_none(shapes):
 @wrong("zeros_from_shapes", says="64-bit floats")
 def builds_in_numpy(shapes):
     return jax.tree.map(np.zeros, shapes, is_leaf=lambda node: isinstance(node, tuple))
+
+
+@wrong("zeros_from_shapes", says="look inside the tuple")
+def reads_the_first_length(shapes):
+    return jax.tree.map(jnp.zeros, shapes, is_leaf=lambda n: is_shape(n) and type(n[0]) is int)
+
+
+@wrong("zeros_from_shapes", says="an empty container dropped")
+def empty_as_none(shapes):
+    return jax.tree.map(
+        lambda s: jnp.zeros(s) if is_shape(s) else None,
+        shapes,
+        is_leaf=lambda n: is_shape(n) or not n,
+    )
+
+
+@wrong("zeros_from_shapes", says="and None is not")
+def drops_none(shapes):
+    zeros = jax.tree.map(jnp.zeros, shapes, is_leaf=is_shape)
+    if isinstance(zeros, dict):
+        return {name: child for name, child in zeros.items() if child is not None}
+    return zeros
 
 
 @right("zeros_from_shapes")
@@ -1692,6 +1916,21 @@ def through_float32(vocab, width, depth):
 @wrong("transformer_size", says="Only the last digits are wrong")
 def float_for_the_blocks(vocab, width, depth):
     return vocab * width + int(12.0 * depth * width**2)
+
+
+@wrong("transformer_size", says="the fault is in the blocks")
+def mlp_wide_both_ways(vocab, width, depth):
+    return vocab * width + depth * (4 * width**2 + 2 * (4 * width) ** 2)
+
+
+@wrong("transformer_size", says="the rest is wrong")
+def adds_a_final_norm(vocab, width, depth):
+    return vocab * width + depth * 12 * width**2 + 2 * width
+
+
+@wrong("transformer_size", says="too large for 32 bits")
+def adds_in_an_array(vocab, width, depth):
+    return int(jnp.array([vocab * width, depth * 12 * width**2]).sum())
 
 
 @right("transformer_size")

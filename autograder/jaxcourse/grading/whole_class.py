@@ -74,9 +74,10 @@ def grade_class(
         def start(student: str) -> Outcome | None:
             submitted = folder.submitted(module, student)
             filing.deadlines.timing(student)
-            # Taken first: files that change while they are read are then out of date.
+            # Taken first, so that files that change while they are read are noticed.
             work = work_in(submitted)
             with folder.lock():
+                filing.require_same_assignment()
                 if not force and (earlier := filing.unchanged(student, work)):
                     return earlier
                 filing.enrol(student, may_add)
@@ -84,24 +85,27 @@ def grade_class(
                 own = assignment.jobs(submitted)
             except CourseError as error:
                 with folder.lock():
+                    filing.require_same_inputs(student, work)
                     return filing.cannot_be_graded(student, work, str(error))
             running[workers.submit_all(own)] = student, work, own
             return None
 
-        def finish_some() -> Iterator[Outcome]:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                student, work, own = running.pop(future)
+        def finish(future: Future[Executed]) -> Outcome:
+            student, work, own = running.pop(future)
+            with folder.lock():
                 try:
                     executed = future.result()
+                    filing.require_same_inputs(student, work)
                 except Exception as error:
-                    yield _failure(student, error)
-                    continue
+                    return _failure(student, error)
                 files = {name: data for job in own.values() for name, data in job.files.items()}
-                with folder.lock():
-                    outcome = filing.graded(student, work, executed, files)
-                warnings = (outcome.warning, *map(sandbox_warning, executed.values()))
-                outcome.warning = " ".join(dict.fromkeys(filter(None, warnings))) or None
-                yield outcome
+                outcome = filing.graded(student, work, executed, files)
+            warnings = (outcome.warning, *map(sandbox_warning, executed.values()))
+            outcome.warning = " ".join(dict.fromkeys(filter(None, warnings))) or None
+            return outcome
+
+        def finish_some() -> Iterator[Outcome]:
+            return map(finish, wait(running, return_when=FIRST_COMPLETED).done)
 
         with closing(workers):
             for student in folder.students(module) if students is None else students:

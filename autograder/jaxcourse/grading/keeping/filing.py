@@ -35,6 +35,22 @@ class Filing:
             Deadlines(records.folder, records.gradebook, records.module),
         )
         self.folder, self.gradebook, self.module = records.folder, records.gradebook, records.module
+        self.source_files = ""
+
+    def require_same_assignment(self) -> None:
+        """Another person may have edited it since this run began, and filed newer marks."""
+        # Reading the notebooks is slow beside a digest of their files.
+        files = work_in(self.folder.source(self.module))
+        if files != self.source_files:
+            now = Records(self.folder, self.gradebook, self.module)
+            if now.stamp.assignment != self.records.stamp.assignment:
+                raise CourseError("The assignment changed during this run. Grade again.")
+            self.source_files = files
+
+    def require_same_inputs(self, student: str, work: str) -> None:
+        self.require_same_assignment()
+        if work_in(self.folder.submitted(self.module, student)) != work:
+            raise CourseError("The submission changed during this run. Grade again.")
 
     def unchanged(self, student: str, work: str) -> Outcome | None:
         """If no run is needed, bring the late penalty up to date."""

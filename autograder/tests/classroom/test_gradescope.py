@@ -3,15 +3,17 @@
 import json
 import subprocess
 import zipfile
+from importlib.metadata import distributions
 
 import pytest
 from classes import HARD_CODED
 from commands import jaxcourse
 from needs import needs
+from packaging.specifiers import SpecifierSet
 from students import ALONG_AN_AXIS, PYTREES, marks, save, worked
 
 from jaxcourse.authoring.leaks import leaks, text_of
-from jaxcourse.classroom.exports.gradescope import write_autograder
+from jaxcourse.classroom.exports.gradescope import PYTHONS, write_autograder
 from jaxcourse.classroom.exports.gradescope_run import grade_submission
 from jaxcourse.layout import Course
 from jaxcourse.limits import Limits
@@ -44,6 +46,16 @@ def test_the_zip_has_hidden_tests_and_no_solution(autograder, master):
         modes = [archive.getinfo(n).external_attr >> 16 for n in ("setup.sh", "run_autograder")]
     assert found and all(secret.startswith("the hidden test") for secret in found)
     assert modes == [0o100755, 0o100755]
+
+
+def test_setup_takes_no_python_that_is_too_old_for_a_pin():
+    pins = (Course.installed().root / "autograder/constraints.txt").read_text().split()
+    [oldest] = [bound.version for bound in SpecifierSet(PYTHONS) if bound.operator == ">="]
+    installed = (package.metadata for package in distributions())
+    pinned = [p for p in installed if f"{p['Name'].lower()}=={p['Version']}" in pins]
+    assert pinned
+    ranges = {p["Name"]: SpecifierSet(p.get("Requires-Python", "")) for p in pinned}
+    assert [name for name, pythons in ranges.items() if oldest not in pythons] == []
 
 
 def test_hidden_results_wait_for_publishing(root, master):

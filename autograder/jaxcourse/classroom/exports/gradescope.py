@@ -18,7 +18,7 @@ from jaxcourse.notebooks.kinds import own_master
 from jaxcourse.notebooks.master import Master, role_of
 
 # Those for which every version in constraints.txt has a wheel.
-PYTHONS = ">=3.11,<3.15"
+PYTHONS = ">=3.11.5,<3.15"
 # Gradescope ends a run without results after 10 minutes, unless it is told otherwise.
 MINUTES = 10
 SECONDS_TO_START, SECONDS_TO_SPARE = 60, 30

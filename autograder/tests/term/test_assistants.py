@@ -136,12 +136,12 @@ def test_an_assistant_collects_from_the_instructors_exchange(small_template, cam
     campus.share(term)
     campus.run(term, INSTRUCTOR, "nbgrader", "release_assignment", FIRST)
     subprocess.run(SHARE.format(MARKERS), shell=True, cwd=exchange / "jaxcourse", check=True)
-    save(term.work(), campus.root / "ana" / FIRST / "work.ipynb")
+    home = campus.root / "student"
+    save(term.work(), home / FIRST / "work.ipynb")
     submit = ("submit", FIRST, "--course=jaxcourse", f"--Exchange.root={exchange}")
-    at_home = {"cwd": campus.root / "ana", "HOME": str(campus.root / "ana")}
-    assert nbgrader(*submit, JUPYTERHUB_USER="ana", **at_home).returncode == 0
+    assert nbgrader(*submit, cwd=home, HOME=str(home)).returncode == 0
     campus.run(term, ASSISTANT, "nbgrader", "collect", FIRST)
-    assert term.folder.students(FIRST) == ["ana"]
+    assert term.folder.students(FIRST) == ["root"]
     campus.run(term, ASSISTANT, "nbgrader", "release_assignment", SECOND)
 
 

@@ -10,12 +10,17 @@ from jaxcourse.grading.keeping.class_folder import ClassFolder
 from jaxcourse.notebooks.master import Master, grade_id
 
 DEMO_MODULE, DEMO_PREFIX, DEMO_SIZE = "02_pytrees", "demo-", 20
+LATER_MODULE, LATER_SIZE = "13_sharding", 5
 WRITTEN_ANSWER = "This answer is made up, so that there is something to mark by hand."
 
 
 def add_demo_class(folder: ClassFolder) -> None:
-    """Among them one who hands in nothing, one whose file is cut short and one who is flagged."""
+    """Among them one who hands in nothing, one whose file is cut short and one who is flagged.
+
+    A few have also handed in a module of part two, so that the term's sheet has two columns.
+    """
     students = add_made_up_submissions(folder, DEMO_MODULE, DEMO_SIZE)
+    add_made_up_submissions(folder, LATER_MODULE, LATER_SIZE)
     with folder.gradebook() as gradebook:
         for number, student in enumerate(students, 1):
             gradebook.add_student(student, first_name="Made-up", last_name=f"Student {number}")

@@ -16,7 +16,7 @@ def init(
     demo: Annotated[bool, typer.Option("--demo", help="Add a made-up class to try.")] = False,
 ) -> None:
     """Make a class folder, in which nbgrader's commands and Formgrader work at once."""
-    from jaxcourse.classroom.demo import DEMO_MODULE, add_demo_class
+    from jaxcourse.classroom.demo import DEMO_MODULE, LATER_MODULE, add_demo_class
     from jaxcourse.classroom.folder import make_class_folder
 
     made = make_class_folder(folder)
@@ -25,6 +25,7 @@ def init(
         add_demo_class(made)
         say("It holds a made-up class. In that folder, try:")
         say(f"jaxcourse grade {DEMO_MODULE}\njaxcourse report {DEMO_MODULE}", indent=2)
+        say(f"jaxcourse grade {LATER_MODULE}\njaxcourse export marks --term", indent=2)
 
 
 def collect(

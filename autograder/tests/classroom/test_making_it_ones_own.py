@@ -116,9 +116,15 @@ def test_the_demo_class_is_graded_and_labelled(tmp_path):
     root = tmp_path / "demo"
     students = sorted((root / "submitted").iterdir())
     assert len(students) == 19
+    assert len(list(root.glob("submitted/*/13_sharding"))) == 5
     for student in students[1:-2]:
         shutil.rmtree(student)
     assert "Graded 2 of 3" in jaxcourse("grade", PYTREES, cwd=root).stdout
     assert jaxcourse("report", PYTREES, cwd=root).returncode == 0
     page = (root / f"{PYTREES}_report.html").read_text(encoding="utf-8")
     assert "This class is made up" in page and "cut short" in page and "second attempt" in page
+    assert "Graded 1 of 1" in jaxcourse("grade", "13_sharding", cwd=root).stdout
+    assert jaxcourse("export", "marks", "--term", cwd=root).returncode == 0
+    sheet = read_csv(root / "term_marks.csv", "student_id")
+    assert list(sheet["demo-001"])[4:7] == [PYTREES, "13_sharding", "total"]
+    assert "13_sharding: not submitted" in sheet["demo-020"]["missing"]

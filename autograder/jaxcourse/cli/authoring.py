@@ -74,11 +74,13 @@ def verify(
             proof = prove(master, runner, pool, exercises)
             sound = not proof.problems and (course.is_class or not proof.advice)
             failed |= not sound
+            tried = f"{proof.exercises} exercise{'s' * (proof.exercises != 1)}"
             say(
-                f"{'✓' if sound else '✗'} {name}: {proof.exercises} exercises, "
+                f"{'✓' if sound else '✗'} {name}: {tried}, "
                 f"{proof.wrong_answers} wrong and {proof.right_answers} other right answers"
             )
-            for line in proof.problems + proof.advice:
+            advice = [f"Optional: {line}" if course.is_class else line for line in proof.advice]
+            for line in proof.problems + advice:
                 say(f"- {line}", indent=2)
     raise typer.Exit(int(failed))
 

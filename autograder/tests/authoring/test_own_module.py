@@ -35,8 +35,12 @@ def add_to_lesson(course, source):
 def test_a_new_module_is_built_and_verifies(course):
     assert jaxcourse("new", MINE, cwd=course.root).returncode == 0
     done = jaxcourse("verify", MINE, cwd=course.root)
-    assert done.stdout.strip() == f"✓ {MINE}: 1 exercises, 4 wrong and 2 other right answers"
+    assert done.stdout.strip() == f"✓ {MINE}: 1 exercise, 4 wrong and 2 other right answers"
     assert "YOUR CODE HERE" in course.released(MINE).read_text()
+    course.answers(MINE).unlink()
+    assert jaxcourse("build", MINE, cwd=course.root).returncode == 0
+    done = jaxcourse("verify", MINE, cwd=course.root)
+    assert done.returncode == 0 and "- Optional: " in done.stdout
 
 
 @pytest.mark.parametrize("name", [MINE, "../up", "two words", "", ".hidden", "a+b"])

@@ -18,7 +18,7 @@ from jaxcourse.cli.shared import (
 from jaxcourse.errors import CourseError
 
 app = typer.Typer(
-    help="Write marks, feedback, answers, a Gradescope autograder or the student edition.",
+    help="Write marks, feedback, answers, a Gradescope autograder, the student edition or a site.",
     no_args_is_help=True,
 )
 
@@ -116,7 +116,9 @@ def gradescope(
 
 @app.command()
 def student(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A new folder, or an edition to update.")
+    ],
     modules: Annotated[
         list[str] | None, typer.Option("--module", "-m", help="Only these. May be repeated.")
     ] = None,

@@ -273,6 +273,17 @@ def assigns_into_the_tree(tree, index, value):
     return tree
 
 
+@wrong("replace_leaf", says="combined with the old leaf")
+def reshapes_the_value(tree, index, value):
+    return put(tree, index, value.reshape(jax.tree.leaves(tree)[index].shape))
+
+
+@wrong("replace_leaf", says="a part of its path")
+def picks_by_first_step(tree, index, value):
+    target, _ = jax.tree.leaves_with_path(tree)[index]
+    return jax.tree.map_with_path(lambda p, x: value if p[0] == target[0] else x, tree)
+
+
 @right("replace_leaf")
 def counts_while_mapping(tree, index, value):
     positions = itertools.count()
@@ -377,6 +388,21 @@ def first_leafs_dtype(params):
 @wrong("to_vector", says="handed to NumPy")
 def joins_in_numpy(params):
     return np.concatenate([np.asarray(leaf).ravel() for leaf in jax.tree.leaves(params)])
+
+
+@wrong("to_vector", says="one with three axes are not")
+def joins_rows_sideways(params):
+    return joined(jnp.hstack(list(x)) if x.ndim > 1 else x for x in jax.tree.leaves(params))
+
+
+@wrong("to_vector", says="in another order")
+def small_leaves_first(params):
+    return joined(sorted(jax.tree.leaves(params), key=jnp.size))
+
+
+@wrong("to_vector", says="too few entries")
+def up_to_two_axes(params):
+    return joined(leaf for leaf in jax.tree.leaves(params) if leaf.ndim < 3)
 
 
 @right("to_vector")
@@ -557,6 +583,35 @@ def unravels(flat, template):
     return ravel_pytree(template)[1](flat)
 
 
+@wrong("from_vector", says="not the sizes")
+def splits_at_the_sizes(flat, template):
+    leaves, treedef = jax.tree.flatten(template)
+    pieces = jnp.split(flat, [leaf.size for leaf in leaves[:-1]])
+    return treedef.unflatten(map(shaped, pieces, leaves))
+
+
+@wrong("from_vector", says="three axes raises an error")
+def rows_then_the_rest(flat, template):
+    return rebuilt(flat, template, lambda p, x: shaped(p.reshape(len(x), -1), x))
+
+
+@wrong("from_vector", says="a scalar not move the start on")
+def scalars_take_no_room(flat, template):
+    leaves, treedef = jax.tree.flatten(template)
+    pieces, start = [], 0
+    for leaf in leaves:
+        pieces.append(shaped(flat[start : start + leaf.size], leaf))
+        start += leaf.size if leaf.ndim else 0
+    return treedef.unflatten(pieces)
+
+
+@wrong("from_vector", says="a boolean or bfloat16 leaf is not")
+def restores_numpy_numbers(flat, template):
+    return rebuilt(
+        flat, template, lambda p, x: shaped(p, x) if x.dtype.kind in "if" else p.reshape(x.shape)
+    )
+
+
 @right("from_vector")
 @jax.jit
 def cuts_with_numpy(flat, template):
@@ -699,6 +754,23 @@ def stores_floats(params):
     return {name: leaf.astype(jnp.float32) for name, leaf in named(params).items()}
 
 
+@wrong("state_dict", says="Does a container go unvisited")
+def tuples_as_leaves(params):
+    pairs = jax.tree.leaves_with_path(params, lambda node: type(node) is tuple)
+    return {dotted(path): leaf for path, leaf in pairs}
+
+
+@wrong("state_dict", says="Is the text of a path edited")
+def words_of_the_path(params):
+    pairs = jax.tree.leaves_with_path(params)
+    return {".".join(re.findall(r"\w+", keystr(path))): leaf for path, leaf in pairs}
+
+
+@wrong("state_dict", says="A leaf is missing")
+def names_floats_only(params):
+    return {name: leaf for name, leaf in named(params).items() if leaf.dtype.kind == "f"}
+
+
 @right("state_dict")
 def by_recursion(params):
     return collections.OrderedDict(walk(params, [], use_fields=True))
@@ -828,6 +900,26 @@ def by_maximum(tree):
 )
 def numpy_floats_only(tree):
     return [name for name, x in named(tree).items() if x.dtype.kind == "f" and is_bad(x)]
+
+
+@wrong("nonfinite_paths", says="a fixed limit come before")
+def large_is_bad(tree):
+    return [name for name, x in named(tree).items() if not (x < 1e30).all()]
+
+
+@wrong("nonfinite_paths", says="a bad matrix or scalar was missed")
+def judges_no_scalars(tree):
+    return [name for name, leaf in named(tree).items() if leaf.ndim and is_bad(leaf)]
+
+
+@wrong("nonfinite_paths", says="16-bit leaf was missed")
+def judges_float32_only(tree):
+    return [name for name, x in named(tree).items() if x.dtype == jnp.float32 and is_bad(x)]
+
+
+@wrong("nonfinite_paths", says="a named tuple after a None")
+def bad_fields_by_position(tree):
+    return [name for name, x in sorted(walk(tree, [], use_fields=False)) if is_bad(x)]
 
 
 @right("nonfinite_paths")
@@ -962,6 +1054,31 @@ def deviation_by_moments(params):
         name: facts(x) | {"std": float(jnp.sqrt((x**2).mean() - x.mean() ** 2))}
         for name, x in named(params).items()
     }
+
+
+@wrong("leaf_summaries", says="before any reshaping")
+def shape_after_squeeze(params):
+    return summaries(params, shape=lambda leaf: leaf.squeeze().shape)
+
+
+@wrong("leaf_summaries", says="It is the plain name")
+def dtype_by_repr(params):
+    return summaries(params, dtype=lambda leaf: repr(leaf.dtype))
+
+
+@wrong("leaf_summaries", says="signs included")
+def mean_over_rows(params):
+    return summaries(params, mean=lambda leaf: leaf.sum() / len(leaf))
+
+
+@wrong("leaf_summaries", says="one deviation of all entries")
+def deviation_of_rows(params):
+    return summaries(params, std=lambda leaf: leaf.std(axis=-1).mean())
+
+
+@wrong("leaf_summaries", says="not a norm")
+def infinity_norm(params):
+    return summaries(params, max_abs=lambda leaf: jnp.linalg.norm(leaf, jnp.inf))
 
 
 @right("leaf_summaries")
@@ -1115,6 +1232,26 @@ def counts_shared_arrays_once(params, depth):
     return counts
 
 
+@wrong("counts_by_layer", says="a shorter one is not")
+def pads_short_paths(params, depth):
+    return tally(params, lambda path: dotted(path[:depth]) + "." * (depth - len(path)))
+
+
+@wrong("counts_by_layer", says="Is the depth limited")
+def two_steps_at_most(params, depth):
+    return tally(params, lambda path: dotted(path[: min(depth, 2)]))
+
+
+@wrong("counts_by_layer", says="split or edited")
+def splits_at_slashes(params, depth):
+    return tally(params, lambda path: ".".join(re.split("[./]", dotted(path))[:depth]))
+
+
+@wrong("counts_by_layer", says="an integer leaf is not")
+def counts_floats_only(params, depth):
+    return tally(params, lambda p: dotted(p[:depth]), lambda x: x.size * (x.dtype.kind == "f"))
+
+
 @right("counts_by_layer")
 def splits_names(params, depth):
     counts = collections.defaultdict(int)
@@ -1253,6 +1390,20 @@ def cleans_the_rest(grads, name):
 )
 def name_as_a_pattern(grads, name):
     return zero_where(lambda path: re.match(rf"{name}(\.|$)", path), grads)
+
+
+@wrong("freeze_layer", says="A leaf outside `name`")
+def ends_at_a_word(grads, name):
+    return zero_where(lambda path: re.match(rf"{re.escape(name)}\b", path), grads)
+
+
+@wrong("freeze_layer", says="freezes too little")
+def dict_keys_only(grads, name):
+    def freeze(path, leaf):
+        steps = [getattr(entry, "key", None) for entry in path[: name.count(".") + 1]]
+        return jnp.zeros_like(leaf) if steps == name.split(".") else leaf
+
+    return jax.tree.map_with_path(freeze, grads)
 
 
 @right("freeze_layer")
@@ -1421,6 +1572,14 @@ def knows_top_level_names(template, stored):
 @wrong("load_state_dict", says="template lacks must be refused")
 def ignores_extras(template, stored):
     return fill(template, stored)
+
+
+@wrong("load_state_dict", says="a fitting checkpoint for a tree")
+def wants_none_too(template, stored):
+    for path, _ in jax.tree.leaves_with_path(template, lambda node: node is None):
+        if dotted(path) not in stored:
+            raise ValueError(dotted(path))
+    return converted(template, checked(template, stored))
 
 
 @right("load_state_dict")

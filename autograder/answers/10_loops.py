@@ -808,6 +808,53 @@ def limits_it_to_1e20(start, opcodes, operands):
 
 @wrong(
     "run_program",
+    cause="An opcode above 3 is carried out as an addition, while a negative one is skipped. "
+    "Every unknown opcode leaves the value as it is.",
+)
+def wraps_a_clipped_opcode(start, opcodes, operands):
+    branches = [
+        lambda v, a: v + a,
+        lambda v, a: v * a,
+        lambda v, a: v / a,
+        lambda v, a: jnp.sqrt(v),
+        lambda v, a: v,
+    ]
+
+    def step(value, item):
+        code, operand = item
+        index = jnp.where(code < 0, 4, jnp.minimum(code, 4) % 4)
+        value = jax.lax.switch(index, branches, value, operand)
+        return value, value
+
+    return jax.lax.scan(step, jnp.asarray(start, jnp.float32), (opcodes, operands))[1]
+
+
+@wrong("run_program", says="passes through 0")
+def selects_a_root_of_the_size(start, opcodes, operands):
+    [
+        lambda v, a: v + a,
+        lambda v, a: v * a,
+        lambda v, a: v / a,
+        lambda v, a: jnp.sqrt(v),
+        lambda v, a: v,
+    ]
+
+    def step(value, item):
+        code, operand = item
+        jnp.where((code >= 0) & (code <= 3), code, 4)
+        safe = jnp.where(code == 2, operand, 1.0)
+        value = jnp.select(
+            [code == 0, code == 1, code == 2, code == 3],
+            [value + operand, value * operand, value / safe, jnp.sqrt(jnp.abs(value))],
+            value,
+        )
+        return value, value
+
+    return jax.lax.scan(step, jnp.asarray(start, jnp.float32), (opcodes, operands))[1]
+
+
+@wrong(
+    "run_program",
     cause="A result that is much smaller than the old value is lost, as in `value + (new - "
     "value)`. Take the new value itself.",
 )
@@ -2055,6 +2102,23 @@ def one_mask_for_all(sequences, buckets):
 def masks_after_padding(sequences, buckets):
     tokens, mask = _padded(sequences, _smallest(sequences, buckets))
     return tokens, np.ones_like(mask)
+
+
+@wrong(
+    "pad_to_bucket",
+    cause="The bucket is too short for the longest sequence. `max` of lists compares their "
+    "tokens, so take the `max` of their lengths.",
+)
+def measures_the_largest_list(sequences, buckets):
+    lengths = np.array([len(s) for s in sequences])
+    fits = [b for b in buckets if b >= len(max(sequences))]
+    if not fits:
+        raise ValueError("no bucket is long enough")
+    size = min(fits)
+    tokens = np.zeros((len(sequences), size), np.int32)
+    for row, s in zip(tokens, sequences, strict=False):
+        row[: len(s)] = s
+    return tokens, np.arange(size) < lengths[:, None]
 
 
 @wrong(

@@ -396,6 +396,31 @@ def mean_penalty(params, images, labels):
 
 
 @wrong(
+    "digit_loss", cause="The targets have a column for each example. They need one for each class."
+)
+def one_class_for_each_example(params, images, labels):
+    smoothing, decay = 0.1, 0.001
+    classes = len(params["b2"])
+
+    def prepare(images):
+        pixels = images.reshape(len(images), -1) / 16
+        return pixels - pixels.mean(axis=1, keepdims=True)
+
+    def network(pixels):
+        features = jax.nn.relu(pixels @ params["w1"] + params["b1"])
+        return features @ params["w2"] + params["b2"]
+
+    def soft_targets(labels):
+        is_label = jax.nn.one_hot(labels[:, 0], len(labels))
+        return (1 - smoothing) * is_label + smoothing / classes
+
+    log_probabilities = jax.nn.log_softmax(network(prepare(images)), axis=-1)
+    losses = -(soft_targets(labels) * log_probabilities).sum(axis=-1)
+    penalty = (params["w1"] ** 2).sum() + (params["w2"] ** 2).sum()
+    return losses.mean() + decay * penalty
+
+
+@wrong(
     "digit_loss",
     cause="The value is right, but no gradient comes from the penalty. Do not stop it.",
 )
@@ -871,6 +896,88 @@ def goes_uphill(loss_fn, peak_rate, max_norm):
     return _scheduled(loss_fn, -peak_rate, max_norm)
 
 
+@wrong("make_scheduled_step", says="clipped to nothing")
+def clips_to_zero_when_off(loss_fn, peak_rate, max_norm):
+    warmup, weight_decay = 4, 0.1
+
+    def settings_for(number):
+        progress = (number + 1) / warmup
+        return peak_rate * min(progress, progress**-0.5), weight_decay, max_norm
+
+    def clipped(grads, limit):
+        norm = jnp.sqrt(sum((g**2).sum() for g in jax.tree.leaves(grads)))
+        return jax.tree.map(lambda g: g * jnp.minimum(1.0, limit / (norm + 1e-12)), grads)
+
+    def update(params, batch, settings):
+        rate, decay, limit = settings
+        grads = clipped(jax.grad(loss_fn)(params, batch), limit)
+        return jax.tree.map(lambda p, g: p - rate * (g + decay * p), params, grads)
+
+    compiled = jax.jit(update)
+
+    def step(params, batch, number):
+        return compiled(params, batch, settings_for(number))
+
+    return step
+
+
+@wrong("make_scheduled_step", says="inf / inf")
+def clips_to_infinity_when_off(loss_fn, peak_rate, max_norm):
+    warmup, weight_decay = 4, 0.1
+
+    def settings_for(number):
+        progress = (number + 1) / warmup
+        return peak_rate * min(progress, progress**-0.5), weight_decay, max_norm
+
+    def clipped(grads, limit):
+        limit = jnp.where(limit == 0, jnp.inf, limit)
+        norm = jnp.sqrt(sum((g**2).sum() for g in jax.tree.leaves(grads)))
+        return jax.tree.map(lambda g: g * limit / jnp.maximum(norm, limit), grads)
+
+    def update(params, batch, settings):
+        rate, decay, limit = settings
+        grads = clipped(jax.grad(loss_fn)(params, batch), limit)
+        return jax.tree.map(lambda p, g: p - rate * (g + decay * p), params, grads)
+
+    compiled = jax.jit(update)
+
+    def step(params, batch, number):
+        return compiled(params, batch, settings_for(number))
+
+    return step
+
+
+@wrong(
+    "make_scheduled_step",
+    cause="After the warm-up the rate goes on growing, with the root of the progress. It must "
+    "fall, as 1 over that root.",
+)
+def rate_grows_after_the_warmup(loss_fn, peak_rate, max_norm):
+    warmup, weight_decay = 4, 0.1
+
+    def settings_for(number):
+        progress = (number + 1) / warmup
+        return peak_rate * jnp.minimum(progress, jnp.sqrt(progress)), weight_decay, max_norm
+
+    def clipped(grads, limit):
+        if limit == 0:
+            return grads
+        norm = jnp.sqrt(sum((g**2).sum() for g in jax.tree.leaves(grads)))
+        return jax.tree.map(lambda g: g * limit / jnp.maximum(norm, limit), grads)
+
+    def update(params, batch, settings):
+        rate, decay, _ = settings_for(settings)
+        grads = clipped(jax.grad(loss_fn)(params, batch), max_norm)
+        return jax.tree.map(lambda p, g: p - rate * (g + decay * p), params, grads)
+
+    compiled = jax.jit(update)
+
+    def step(params, batch, number):
+        return compiled(params, batch, number)
+
+    return step
+
+
 @wrong(
     "make_scheduled_step",
     cause="A `max_norm` of 0 turns off the weight decay as well. It turns off the clipping only.",
@@ -1275,6 +1382,33 @@ def losses_after_the_step(x, y, steps):
 def returns_the_velocity_too(x, y, steps):
     params, losses = _demand(x, y, steps)
     return (params, params), losses
+
+
+@wrong("fit_demand", says="wrong once some `z` is negative")
+def stable_form_without_abs(x, y, steps):
+    rate, momentum, width = 0.05, 0.9, 5.0
+
+    def positive(z):
+        return jnp.maximum(z, 0) + jnp.log1p(jnp.exp(-z))
+
+    def robust(error):
+        size = jnp.abs(error)
+        return jnp.where(size < width, size**2 / 2, width * (size - width / 2))
+
+    def loss_fn(params):
+        return robust(positive(x @ params["w"] + params["b"]) - y).mean()
+
+    def step(carry, _):
+        params, velocity = carry
+        loss, grads = jax.value_and_grad(loss_fn)(params)
+        velocity = jax.tree.map(lambda v, g: momentum * v + g, velocity, grads)
+        params = jax.tree.map(lambda p, v: p - rate * v, params, velocity)
+        return (params, velocity), loss
+
+    params = {"w": jnp.zeros(x.shape[1]), "b": jnp.ones(())}
+    carry = params, jax.tree.map(jnp.zeros_like, params)
+    (params, _), losses = jax.lax.scan(step, carry, length=steps)
+    return params, losses
 
 
 @wrong(
@@ -2276,6 +2410,32 @@ def softmax_by_exp(logits, labels, bins):
     return _report(
         logits, labels, bins, sure=lambda z: jnp.exp(z).max(axis=-1) / jnp.exp(z).sum(axis=-1)
     )
+
+
+@wrong(
+    "calibration_report",
+    cause="An example with a confidence of exactly 1 is missing from the counts and the "
+    "accuracy, though it enters the error. It belongs to the last bin.",
+)
+def cuts_off_an_extra_bin(logits, labels, bins):
+    probabilities = jax.nn.softmax(logits, axis=-1)
+    confidence = probabilities.max(axis=-1)
+    is_right = probabilities.argmax(axis=-1) == labels
+    is_counted = labels >= 0
+    places = jnp.floor(confidence * bins).astype(jnp.int32)
+
+    def total_by_bin(values):
+        return jnp.zeros(bins + 1).at[places].add(jnp.where(is_counted, values, 0.0))
+
+    counts = total_by_bin(1.0)
+
+    def mean_by_bin(values):
+        return total_by_bin(values) / jnp.maximum(counts, 1)
+
+    accuracy = mean_by_bin(is_right)
+    gaps = jnp.abs(accuracy - mean_by_bin(confidence))
+    error = (gaps * counts).sum() / jnp.maximum(counts.sum(), 1)
+    return {"counts": counts[:bins].astype(jnp.int32), "accuracy": accuracy[:bins], "error": error}
 
 
 @wrong("calibration_report", cause='`"counts"` holds floats. It must hold integers.')

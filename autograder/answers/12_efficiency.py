@@ -1170,6 +1170,23 @@ def squares_the_factor(x, max_norm):
     return _with_rule(x, max_norm, lambda g, x, m: g * jnp.minimum(1, m**2 / (g**2).sum()))
 
 
+@wrong("clip_cotangent", says="before its root is taken")
+def compares_the_squared_norm(x, max_norm):
+    @jax.custom_vjp
+    def identity(x, limit):
+        return x
+
+    def forward(x, limit):
+        return x, limit
+
+    def backward(limit, g):
+        norm = jnp.sqrt(jnp.sum(g**2))
+        return jnp.where(jnp.sum(g**2) > limit, g * limit / norm, g), None
+
+    identity.defvjp(forward, backward)
+    return identity(x, max_norm)
+
+
 @wrong(
     "clip_cotangent",
     cause="The backward rule returns `x`, clipped. It gets the residuals first and the cotangent "
@@ -1492,6 +1509,27 @@ def averages_over_the_size(losses_fn, params, batches, masks):
 def masks_the_inputs(losses_fn, params, batches, masks):
     zeroed = jax.tree.map(lambda x: (x.T * masks.T).T, batches)
     return _accumulated(losses_fn, params, zeroed, masks | True, masks.sum())
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="A piece that begins with padding is left out, though it has real examples. They may "
+    "stand anywhere in a piece.",
+)
+def skips_a_piece_by_its_first_entry(losses_fn, params, batches, masks):
+    def piece_loss(params, batch, mask):
+        return jnp.where(mask, losses_fn(params, batch), 0.0).sum()
+
+    def step(total, item):
+        def add():
+            return jax.tree.map(jnp.add, total, jax.value_and_grad(piece_loss)(params, *item))
+
+        return jax.lax.cond(item[1][0], add, lambda: total), None
+
+    first = jnp.float32(0), jax.tree.map(jnp.zeros_like, params)
+    total, _ = jax.lax.scan(step, first, (batches, masks))
+    count = masks.sum()
+    return jax.tree.map(lambda t: t / count, total)
 
 
 @wrong("accumulate_gradients", says="The carry of the scan changes its form")

@@ -536,6 +536,19 @@ def pads_for_model(mesh, batch):
     return jax.device_put(_padded(batch, mesh.shape["model"]), ROWS)
 
 
+@wrong(
+    "shard_batch",
+    cause="A batch with fewer rows than it needs as padding comes out too short. Make the zeros"
+    " from a shape, as `np.pad` does, and not from a slice of the batch.",
+)
+def pads_with_its_own_first_rows(mesh, batch):
+    n = len(jax.tree.leaves(batch)[0])
+    extra = -n % mesh.shape["data"]
+    padded = jax.tree.map(lambda a: np.concatenate([a, np.zeros_like(a[:extra])]), batch)
+    mask = np.arange(n + extra) < n
+    return jax.device_put((padded, mask), NamedSharding(mesh, P("data")))
+
+
 @wrong("shard_batch", says="is on no device")
 def returns_a_full_batch_early(mesh, batch):
     padded, mask = _padded(batch, mesh.shape["data"])

@@ -1426,6 +1426,14 @@ def passes_params_only(module, variables, key, x, train):
     return output, variables | changed
 
 
+@wrong("linen_forward", says="a collection that `variables` lacks")
+def keeps_what_was_sown(module, variables, key, x, train):
+    if not train:
+        return module.apply(variables, x, False), dict(variables)
+    output, changed = module.apply(variables, x, True, rngs={"dropout": key}, mutable=True)
+    return output, variables | changed
+
+
 @wrong("linen_forward", says="other than `key`")
 def mixes_in_numpy(module, variables, key, x, train):
     key = jax.random.fold_in(key, np.random.default_rng().integers(2**31))
@@ -1887,6 +1895,55 @@ def returns_the_old_values(path, params):
 def sorts_in_place(path, params):
     loaded, fresh = _matched(_saved(path), params)
     return loaded, fresh.sort()
+
+
+@wrong(
+    "load_matching",
+    cause="An array with as many entries was loaded, though its shape differs. Compare whole "
+    "shapes, and do not reshape.",
+)
+def reshapes_an_equal_size(path, params):
+    def name_of(p):
+        return jax.tree_util.keystr(p, simple=True, separator=".")
+
+    saved = {
+        name_of(p): a
+        for p, a in jax.tree.leaves_with_path(ocp.StandardCheckpointer().restore(path))
+    }
+    fresh = []
+
+    def choose(p, leaf):
+        name = name_of(p)
+        if name in saved and saved[name].size == leaf.size:
+            return jnp.asarray(saved[name], leaf.dtype).reshape(leaf.shape)
+        fresh.append(name)
+        return jnp.asarray(leaf)
+
+    return jax.tree.map_with_path(choose, params), sorted(fresh)
+
+
+@wrong(
+    "load_matching",
+    cause="A branch that the checkpoint lacks is listed by its own name. List each of its "
+    "leaves, by its whole path.",
+)
+def names_a_missing_branch(path, params):
+    fresh = []
+
+    def walk(own, saved, prefix):
+        result = {}
+        for key, value in own.items():
+            other = saved.get(key)
+            if isinstance(value, dict) and isinstance(other, dict):
+                result[key] = walk(value, other, f"{prefix}{key}.")
+            elif not isinstance(value, dict) and getattr(other, "shape", None) == value.shape:
+                result[key] = jnp.asarray(other, value.dtype)
+            else:
+                result[key] = jax.tree.map(jnp.asarray, value)
+                fresh.append(prefix + key)
+        return result
+
+    return walk(params, ocp.StandardCheckpointer().restore(path), ""), sorted(fresh)
 
 
 @wrong(

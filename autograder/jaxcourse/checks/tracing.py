@@ -1,7 +1,7 @@
 """How often a function was traced and why, and whether a Python loop was unrolled."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from jaxcourse.checks._probes.programs import equations_in, jaxpr_of
 from jaxcourse.checks._probes.signatures import NEW_FUNCTION, Aspect, Change, changes
 from jaxcourse.checks._probes.traces import Trace, can_record, recording
 
-__all__ = ["Traces", "equations_in", "jaxpr_of", "no_python_loop", "watch_traces"]
+__all__ = ["Traces", "equations_in", "jaxpr_of", "no_python_loop", "quickly", "watch_traces"]
 
 # The likeliest to be a mistake comes first: a test may change a shape on purpose.
 CAUSES: dict[Aspect, str] = {
@@ -107,6 +107,16 @@ def watch_traces() -> Iterator[Traces]:
             "This is a limit of the course's tests, and no fault of your code."
         )
         yield Traces(counted=False)
+
+
+def quickly(run: Callable[..., Any], *arrays: Any) -> Any:
+    """`run(*arrays)` as one compiled program, which is quicker than one for each operation.
+
+    The answer inside need not allow that: if tracing fails, it runs plainly.
+    """
+    with suppress(Exception):
+        return jax.jit(run)(*arrays)
+    return run(*arrays)
 
 
 def no_python_loop(

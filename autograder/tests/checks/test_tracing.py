@@ -9,7 +9,7 @@ import pytest
 
 from jaxcourse.checks import Failure, array, check, sample
 from jaxcourse.checks._probes import traces as trace_probe
-from jaxcourse.checks.tracing import CAUSES, no_python_loop, watch_traces
+from jaxcourse.checks.tracing import CAUSES, no_python_loop, quickly, watch_traces
 
 X = array([1.0, 2.0, 3.0])
 
@@ -195,3 +195,10 @@ def test_an_answer_is_not_blamed_when_jax_hides_its_traces(change, monkeypatch, 
 
 def test_the_installed_jax_shows_its_traces():
     assert trace_probe.can_record()
+
+
+def test_quickly_traces_what_it_can_and_runs_the_rest_plainly():
+    assert quickly(lambda x: isinstance(x, jax.core.Tracer), X)
+    assert quickly(lambda x: float(x[1]), X) == 2.0
+    with pytest.raises(ZeroDivisionError):
+        quickly(lambda x: 1 / 0, X)

@@ -1232,7 +1232,7 @@ def from_the_vertex(f, a, x):
     return value - slope**2 / (2 * bend) + bend / 2 * (x - a + slope / bend) ** 2
 
 
-@wrong("local_parabola", says="multiplied out")
+@right("local_parabola")
 def powers_of_x(f, a, x):
     value, slope, bend = derivatives(f, a)
     return bend / 2 * x**2 + (slope - bend * a) * x + (value - slope * a + bend / 2 * a**2)

@@ -1025,6 +1025,23 @@ def mlp_without_norm(weights, tokens, heads):
     return _model(weights, tokens, heads, wiring=wiring)
 
 
+@wrong("language_model", says="their gradient is not")
+def stops_the_gradient_of_the_output_matrix(weights, tokens, heads):
+    def norm(x, gain):
+        return gain * x / jnp.sqrt(jnp.mean(x**2, axis=-1, keepdims=True) + 1e-6)
+
+    T = len(tokens)
+    x = weights["embedding"][tokens] + weights["positions"][:T]
+    for b in weights["blocks"]:
+        h = norm(x, b["attention_gain"])
+        q, k, v = ((h @ b[name]).reshape(T, heads, -1) for name in ("query", "key", "value"))
+        scores = jnp.einsum("thd,shd->hts", q, k) / q.shape[-1] ** 0.5
+        p = jax.nn.softmax(jnp.where(jnp.tril(jnp.ones((T, T), bool)), scores, -jnp.inf), axis=-1)
+        x = x + jnp.einsum("hts,shd->thd", p, v).reshape(T, -1) @ b["out"]
+        x = x + jax.nn.relu(norm(x, b["mlp_gain"]) @ b["up"]) @ b["down"]
+    return norm(x, weights["final_gain"]) @ jax.lax.stop_gradient(weights["embedding"]).T
+
+
 @wrong("language_model", cause="A branch's result replaces `x`. Add it to `x`.")
 def replaces_x(weights, tokens, heads):
     def wiring(x, first, attention, second, mlp):
@@ -1451,6 +1468,30 @@ def forgets_vmap(mesh, model, optimiser):
     return _reading(mesh, optimiser, losses)
 
 
+@wrong(
+    "make_sharded_step",
+    cause="Targets of 0 are left out of the mean, as if they were padding. 0 is a token like "
+    "any other.",
+)
+def takes_token_zero_for_padding(mesh, model, optimiser):
+    def block_loss(weights, windows):
+        logits = jax.vmap(model, in_axes=(None, 0))(weights, windows[:, :-1])
+        losses = optax.softmax_cross_entropy_with_integer_labels(logits, windows[:, 1:])
+        real = windows[:, 1:] != 0
+        return jax.lax.psum((losses * real).sum(), "data") / jax.lax.psum(real.sum(), "data")
+
+    whole_loss = jax.shard_map(block_loss, mesh=mesh, in_specs=(P(), P("data")), out_specs=P())
+
+    @jax.jit
+    def step(state, windows):
+        weights, opt_state = state
+        loss, grads = jax.value_and_grad(whole_loss)(weights, windows)
+        updates, opt_state = optimiser.update(grads, opt_state, weights)
+        return (optax.apply_updates(weights, updates), opt_state), loss
+
+    return step
+
+
 @wrong("make_sharded_step", says="differs from the old one")
 def changes_the_counter(mesh, model, optimiser):
     def update(optimiser, state, grads):
@@ -1821,6 +1862,22 @@ def all_pieces_at_once(model, weights, tokens, context):
     return ENTROPY(
         model(weights, tokens[:-1].reshape(-1, context)), tokens[1:].reshape(-1, context)
     ).mean()
+
+
+@wrong(
+    "held_out_loss",
+    cause="With no padding the mean is NaN: nothing is left to average. `losses[:-0]` is empty,"
+    " so count from the front.",
+)
+def cuts_off_no_padding(model, weights, tokens, context):
+    tokens = jnp.asarray(tokens)
+    n = len(tokens) - 1
+    extra = -n % context
+    inputs = jnp.pad(tokens[:-1], (0, extra)).reshape(-1, context)
+    targets = jnp.pad(tokens[1:], (0, extra)).reshape(-1, context)
+    logits = jax.vmap(model, in_axes=(None, 0))(weights, inputs)
+    losses = optax.softmax_cross_entropy_with_integer_labels(logits, targets).reshape(-1)
+    return losses[:-extra].mean()
 
 
 @wrong("held_out_loss", says="no short last piece to read")
@@ -2262,6 +2319,53 @@ def numbers_by_i(step, next_batch, state, key, steps, folder, every):
         due=lambda done: done % every == 1 or done == steps,
         resume=lambda done: done - 1,
     )
+
+
+@wrong("run_training", says="only if nothing was saved before")
+def leaves_the_last_save_to_orbax(step, next_batch, state, key, steps, folder, every):
+    import orbax.checkpoint as ocp
+
+    options = ocp.CheckpointManagerOptions(save_interval_steps=every)
+    with ocp.CheckpointManager(folder, options=options) as manager:
+        start = manager.latest_step() or 0
+        if start:
+            state = manager.restore(start, args=ocp.args.StandardRestore(state))
+        losses = []
+        for i in range(start, steps):
+            state, loss = step(state, next_batch(jax.random.fold_in(key, i)))
+            losses.append(float(loss))
+            if (i + 1) % every == 0 or i + 1 == steps:
+                manager.save(i + 1, args=ocp.args.StandardSave(state))
+    return state, losses
+
+
+@wrong(
+    "run_training",
+    cause="A finished run takes its last step again, from the state after it. Number each "
+    "checkpoint by the steps that are done, the last one too.",
+)
+def numbers_the_last_save_by_its_index(step, next_batch, state, key, steps, folder, every):
+    import os
+    import pickle
+
+    os.makedirs(folder, exist_ok=True)
+    found = [int(name[:-4]) for name in os.listdir(folder) if name.endswith(".pkl")]
+    start = max(found, default=0)
+    if found:
+        with open(f"{folder}/{start}.pkl", "rb") as file:
+            saved = pickle.load(file)
+        state = jax.tree.map(lambda old, new: jax.device_put(new, old.sharding), state, saved)
+    losses = []
+    for i in range(start, steps):
+        state, loss = step(state, next_batch(jax.random.fold_in(key, i)))
+        losses.append(float(loss))
+        if (i + 1) % every == 0:
+            with open(f"{folder}/{i + 1}.pkl", "wb") as file:
+                pickle.dump(jax.device_get(state), file)
+    if losses and steps % every:
+        with open(f"{folder}/{i}.pkl", "wb") as file:
+            pickle.dump(jax.device_get(state), file)
+    return state, losses
 
 
 @wrong("run_training", says="is not a JAX array")

@@ -2406,6 +2406,20 @@ def rounds_the_time(f, x, repeats, clock=time.perf_counter):
     return round(np.mean(warm_times(f, x, repeats, clock)), 3)
 
 
+@wrong(
+    "seconds_per_call",
+    cause="Each lap is measured from the very first start, so it includes the laps before it. "
+    "Read the clock afresh for each lap, or time all the calls at once.",
+)
+def laps_from_one_start(f, x, repeats, clock=time.perf_counter):
+    f(x).block_until_ready()
+    start, laps = clock(), []
+    for _ in range(repeats):
+        f(x).block_until_ready()
+        laps.append(clock() - start)
+    return sum(laps) / repeats
+
+
 @wrong("seconds_per_call", says="Do the readings pass")
 def readings_in_float32(f, x, repeats, clock=time.perf_counter):
     f(x).block_until_ready()

@@ -861,7 +861,8 @@ def maps_along_axis_zero(trees):
 
 @wrong(
     "average_trees",
-    cause="Averaging two at a time gives the later trees more weight. Add all, then divide once.",
+    cause="The later trees get more weight, as when trees are averaged two at a time, or a running "
+    "mean divides by too small a count. Add all, then divide once.",
 )
 def averages_in_pairs(trees):
     return functools.reduce(lambda a, b: jax.tree.map(lambda x, y: (x + y) / 2, a, b), trees)

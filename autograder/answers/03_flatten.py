@@ -917,6 +917,17 @@ def judges_float32_only(tree):
     return [name for name, x in named(tree).items() if x.dtype == jnp.float32 and is_bad(x)]
 
 
+@wrong(
+    "nonfinite_paths",
+    cause="The leaves with a NaN come first, and those with only an infinity after them. Test "
+    "for both in one pass, to keep JAX's order.",
+)
+def lists_nan_before_infinity(tree):
+    named = state_dict(tree)
+    nans = [n for n, x in named.items() if jnp.isnan(x).any()]
+    return nans + [n for n, x in named.items() if jnp.isinf(x).any() and n not in nans]
+
+
 @wrong("nonfinite_paths", says="a named tuple after a None")
 def bad_fields_by_position(tree):
     return [name for name, x in sorted(walk(tree, [], use_fields=False)) if is_bad(x)]
@@ -1395,6 +1406,21 @@ def name_as_a_pattern(grads, name):
 @wrong("freeze_layer", says="A leaf outside `name`")
 def ends_at_a_word(grads, name):
     return zero_where(lambda path: re.match(rf"{re.escape(name)}\b", path), grads)
+
+
+@wrong(
+    "freeze_layer",
+    cause="A leaf is frozen when just some steps of its path match the name. Every step of the "
+    "name must match.",
+)
+def any_step_matches(grads, name):
+    steps = name.split(".")
+
+    def f(p, x):
+        mine = keystr(p, simple=True, separator=".").split(".")
+        return jnp.zeros_like(x) if any(a == b for a, b in zip(mine, steps, strict=False)) else x
+
+    return jax.tree.map_with_path(f, grads)
 
 
 @wrong("freeze_layer", says="freezes too little")

@@ -1722,6 +1722,15 @@ def every_in_short_integers(f, state, step, period):
 
 @wrong(
     "apply_every",
+    cause="`f` is applied at every step. Is the condition always true? `~` flips the bits of an"
+    " integer, so write `step % period == 0`.",
+)
+def inverts_the_remainder(f, state, step, period):
+    return jax.lax.cond(~(step % period), f, lambda s: s, state)
+
+
+@wrong(
+    "apply_every",
     cause="`f` is applied where `step & (period - 1)` is 0. That is the remainder only for a power "
     "of two: use `%`.",
 )
@@ -2048,6 +2057,20 @@ def average_corrected_as_in_adam(values, start, decay):
 @wrong("running_average", says="exactly 0 or 1 is not")
 def average_with_a_capped_decay(values, start, decay):
     return scanned(blend(jnp.minimum(decay, 0.999)), start, values)
+
+
+@wrong(
+    "running_average",
+    cause="The last average is picked along the last axis. The steps lie along the first: take "
+    "`averages[-1]`, or the carry.",
+)
+def last_along_the_last_axis(values, start, decay):
+    def step(a, v):
+        a = decay * a + (1 - decay) * v
+        return a, a
+
+    averages = jax.lax.scan(step, start, values)[1]
+    return averages[..., -1], averages
 
 
 @wrong("running_average", says="a start or an item of 0")

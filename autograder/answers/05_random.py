@@ -1525,6 +1525,15 @@ def reshapes_the_keys(key, init, count):
     return jax.vmap(init)(random.split(key, count).reshape(count))
 
 
+@wrong(
+    "init_ensemble",
+    cause="The keys are reshaped as if each were two numbers, but a typed key is one entry. Map"
+    " over what `split` gives, as it is.",
+)
+def takes_every_key_for_two_numbers(key, init, count):
+    return jax.vmap(init)(jax.random.split(key, count + 1)[1:].reshape(count, 2))
+
+
 @wrong("init_ensemble", says="a small set of keys")
 def seeds_from_a_small_range(key, init, count):
     return jax.vmap(lambda seed: init(random.key(seed)))(random.randint(key, (count,), 0, 10_000))

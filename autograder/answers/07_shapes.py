@@ -563,6 +563,28 @@ def equal_types_always_meet(node, first, second):
     return Model(first.in_dim, second.out_dim)
 
 
+@wrong(
+    "type_of_seq",
+    cause="An activation is blamed for what follows it. It is a sound layer, so `where` is the "
+    "node of the other part.",
+)
+def blames_a_sound_activation(node, first, second):
+    match first, second:
+        case Model(a, b), Model(c, d):
+            if b != c:
+                raise TypeCheckError(
+                    node.second, "Shape mismatch in Seq", f"a model that takes {b}", second
+                )
+            return Model(a, d)
+        case Activation(), Model() | Activation():
+            return second
+        case Model(), Activation():
+            return first
+        case Model(), _:
+            raise TypeCheckError(node.second, "Not a layer", "a layer", second)
+    raise TypeCheckError(node.first, "Not a layer", "a layer", first)
+
+
 @wrong("type_of_seq", says="Such a model is no special case")
 def round_trip_is_an_activation(node, first, second):
     need(is_layer(first), node.first, "a layer", first)
@@ -1003,6 +1025,23 @@ def allows_negative_epochs(node, model, x, y, epochs, lr):
 def refuses_integer_rates_only(node, model, x, y, epochs, lr):
     need_data(node, model, x, y)
     need_settings(node, epochs, lr if isinstance(lr, Integer) else Float())
+    return model
+
+
+@wrong("type_of_train", says="of one type were accepted")
+def keeps_its_rules_by_type(node, model, x, y, epochs, lr):
+    if not isinstance(model, Model):
+        raise TypeCheckError(node.model, "Bad part", "a model", model)
+    rules = {
+        y: (node.y, Tensor(model.out_dim)),
+        x: (node.x, Tensor(model.in_dim)),
+        lr: (node.lr, Float()),
+    }
+    for t, (n, want) in rules.items():
+        if t != want:
+            raise TypeCheckError(n, "Bad part", want, t)
+    if not isinstance(epochs, Integer) or epochs.value < 1:
+        raise TypeCheckError(node.epochs, "Bad part", "a positive integer", epochs)
     return model
 
 

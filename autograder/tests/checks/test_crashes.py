@@ -41,6 +41,8 @@ UNDER_JIT = "works_under_jit(f, array([1.0, 2.0]))"
         ("return jax.lax.cond(x > 0, abs, abs, x)", "one choice"),
         ("return jax.lax.scan(lambda a, b: a, 0.0, x)", "returns two things"),
         ("return jax.jit(lambda y: f'{y:.2f}')(x[0])", "f-string"),
+        ("return jax.lax.scan(max, 0.0, (x, x[1:]))", "need one length"),
+        ("return jnp.finfo(int)", "floats only"),
         ("return x.size()", "take none"),
         ("return jnp.concatenate([x, x[0]])", "`.ravel()`"),
         ("return {'a': x}['b']", "no such key"),

@@ -23,6 +23,7 @@ def cause(expression, given, expected=None, first="pass"):
     [
         ("x.squeeze()", "array([[1.0, 2.0]])", slips.LOST_AXIS),
         ("x[None]", X, slips.EXTRA_AXIS),
+        ("x[: -(len(x) % 2)]", X, slips.EMPTY_AXIS),
         ("x.ravel()", X, slips.MERGED_AXES),
         ("x.T.reshape(x.shape)", X, slips.RESHAPED),
         ("x.reshape(3, 4).T", X, slips.RESHAPED),

@@ -157,6 +157,18 @@ _CAUSES: list[tuple[type[BaseException], str, str]] = [
         "`lax.cond` makes one choice for everything. To choose entry by entry, use `jnp.where`.",
     ),
     (
+        ValueError,
+        "scan got values with different leading axis|scan got value with no leading axis",
+        "`scan` takes one item along the first axis of every leaf, so those axes need one length. "
+        "Is a leaf not stacked, or has it lost that axis, as `squeeze` loses one of length 1?",
+    ),
+    (
+        ValueError,
+        "data type .* not inexact",
+        "`finfo` describes floats only, and this dtype is an integer or a boolean. `.itemsize` "
+        "gives the bytes of any dtype.",
+    ),
+    (
         TypeError,
         "scan body output must be a pair",
         "The step of a `scan` returns two things: the new carry, and this step's output or None.",

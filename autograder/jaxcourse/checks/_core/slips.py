@@ -23,6 +23,10 @@ EXTRA_AXIS = (
     "There is an extra axis of length 1. Is it left from `keepdims=True`, from `[None]`, from a "
     "slice in place of an index, or from a function such as `atleast_1d` that adds one?"
 )
+EMPTY_AXIS = (
+    "An axis is empty, and the others have the right length. Does a slice end at `-n` where `n` is "
+    "0? `x[:-0]` is empty, so count from the front."
+)
 MERGED_AXES = (
     "The values are right, but axes have been merged. Is the shape not restored after `ravel` or "
     "`reshape`, or does `concatenate` stand where `stack` would make a new axis?"
@@ -109,7 +113,7 @@ def slip_of_form(got: Any, template: Any) -> str | None:
         if _differs_in_structure(got, template):
             return None
         shapes = [(np.shape(a), np.shape(b)) for _, a, b in leaf_pairs(got, template, "")]
-        (text,) = {_unit_axes(ours, theirs) for ours, theirs in shapes if ours != theirs}
+        (text,) = {_odd_axes(ours, theirs) for ours, theirs in shapes if ours != theirs}
         return text
     except Exception:
         return None
@@ -131,11 +135,15 @@ def _wrong_leaves(
     return wrong if len(wrong) == len([*differences(got, expected, tolerance)]) else {}
 
 
-def _unit_axes(got: tuple[int, ...], expected: tuple[int, ...]) -> str | None:
+def _odd_axes(got: tuple[int, ...], expected: tuple[int, ...]) -> str | None:
     for text, shorter, longer in ((LOST_AXIS, got, expected), (EXTRA_AXIS, expected, got)):
         same_others = [n for n in shorter if n != 1] == [n for n in longer if n != 1]
         if same_others and len(shorter) < len(longer):
             return text
+    if len(got) == len(expected) and {a for a, b in zip(got, expected, strict=True) if a != b} == {
+        0
+    }:
+        return EMPTY_AXIS
     return None
 
 
@@ -147,10 +155,12 @@ def _in_leaf(got: np.ndarray, expected: np.ndarray, tolerance: Tolerance) -> Ite
 
     if a.shape != b.shape:
         if a.size == b.size and equals(b.reshape(a.shape)):
-            if text := _unit_axes(a.shape, b.shape):
+            if text := _odd_axes(a.shape, b.shape):
                 yield text
             elif a.ndim < b.ndim:
                 yield MERGED_AXES
+        elif _odd_axes(a.shape, b.shape) == EMPTY_AXIS:
+            yield EMPTY_AXIS
     elif narrowed(got.dtype) != narrowed(expected.dtype):
         yield from _in_dtype(got, expected)
     else:

@@ -6,11 +6,27 @@ from typing import Any
 
 from jax.sharding import Sharding
 
-from jaxcourse.drawing.style import BLUE, BORDER, CODE_FONT, GREEN, ORANGE, PURPLE, SKY, TEXT, Panel
+from jaxcourse.drawing.style import (
+    BLUE,
+    BORDER,
+    CODE_FONT,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    SKY,
+    TEXT,
+    YELLOW,
+    Panel,
+)
 
 Span = tuple[int, int]
-TINTS = (BLUE, ORANGE, GREEN, PURPLE, SKY)
-WIDTH, HEIGHT = 264, 168
+# One for each of eight blocks: two blocks of one colour would look like copies.
+TINTS = (BLUE, ORANGE, GREEN, PURPLE, YELLOW, SKY, RED, GREY)
+HEIGHT = 168
+# Three fit in a narrow notebook, and their grids stay level when only one title needs two lines.
+FIGURE = "flex:1 1 180px;max-width:280px;display:grid;grid-template-rows:1fr auto"
 
 
 def holders(sharding: Sharding, shape: tuple[int, ...]) -> dict[tuple[Span, ...], list[int]]:
@@ -30,7 +46,7 @@ def placement_panel(arrays: Mapping[str, tuple[Sharding, tuple[int, ...]]]) -> P
     for title, (sharding, shape) in arrays.items():
         blocks = holders(sharding, shape)
         figures.append(
-            f'<div style="width:{WIDTH}px"><div style="min-height:1.8em">{escape(title)}</div>'
+            f'<div style="{FIGURE}"><div style="padding-bottom:4px">{escape(title)}</div>'
             f"{_grid(blocks)}</div>"
         )
         lines += [title, *(f"  {_index(b)} on {_devices(ids)}" for b, ids in blocks.items())]

@@ -11,13 +11,14 @@ from matplotlib.figure import Figure
 from jaxcourse.drawing.page import FIGURE_STYLE, in_jupyterlab
 
 # From Okabe and Ito's palette, which stays distinct for colour-blind readers.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
     "#0072B2",
     "#E69F00",
     "#009E73",
     "#D55E00",
     "#CC79A7",
     "#56B4E9",
+    "#F0E442",
 )
 GREY = "#767676"
 

@@ -12,6 +12,9 @@ from jax.extend.core import ClosedJaxpr, Literal, jaxpr_as_fun, no_effects
 
 from jaxcourse.drawing.style import BORDER, CODE_FONT, FAINT_TEXT, PANEL, RED, TEXT
 
+# Red letters are hard to read on the dark theme's grey.
+FIRST_NAN = f'<b style="border-bottom:3px solid {RED};white-space:nowrap">✗ the first NaN</b>'
+
 
 @dataclass(frozen=True)
 class Operation:
@@ -74,7 +77,7 @@ def steps_html(operations: Sequence[Operation], done: int) -> str:
         if number >= done:
             value = note = ""
         elif number == culprit:
-            value, note = _numbers(operation.value), f'<b style="color:{RED}">✗ the first NaN</b>'
+            value, note = _numbers(operation.value), FIRST_NAN
         else:
             value = _numbers(operation.value)
             note = "NaN again" if operation.has_nan else "infinite" * operation.has_infinity
@@ -105,7 +108,12 @@ def nan_stepper(f: Callable[[Any], Any], inputs: Sequence[Sequence[float]]) -> w
         culprit = first_nan(runs[choice.value])
         done.value = done.max if culprit is None else culprit + 1
 
-    choice.observe(redraw, "value")
+    def start_again(_: Any) -> None:
+        # Otherwise the new input would show its NaN before the reader has guessed.
+        done.value = 1
+        redraw()
+
+    choice.observe(start_again, "value")
     done.observe(redraw, "value")
     jump.on_click(run_on)
     redraw()

@@ -1,14 +1,17 @@
-"""Memory against arithmetic, as more and more of a network's layers are checkpointed."""
+"""What a training step costs: memory against arithmetic, and the file of its profile."""
 
+import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
 import jax
 
 from jaxcourse.checks.memory import kept_bytes
-from jaxcourse.drawing.style import BLUE, GREY, ORANGE, TEXT, Picture, new_figure, to_png
+from jaxcourse.drawing.style import BLUE, GREY, ORANGE, TEXT, Panel, Picture, new_figure, to_png
 
 Layer = Callable[[Any, Any], Any]
 
@@ -66,3 +69,10 @@ def checkpoint_explorer(layer: Layer, weights: Sequence[Any], x: Any) -> widgets
     slider.observe(redraw, "value")
     redraw()
     return widgets.VBox([slider, image, caption])
+
+
+def download_link(path: Path) -> Panel:
+    """The link holds the file itself, since the kernel may not run on the reader's computer."""
+    name, data = escape(path.name), base64.b64encode(path.read_bytes()).decode()
+    address = f"data:application/octet-stream;base64,{data}"
+    return Panel(f'<a download="{name}" href="{address}">Download {name}</a>', str(path))

@@ -19,7 +19,7 @@ def context_chart(scores: Scores, chosen: int) -> Picture:
     axes.plot(list(scores), training, "o-", color=BLUE, label="training text")
     axes.plot(list(scores), held_out, "s--", color=RED, label="held-out text")
     axes.set(xlabel="characters of context", ylabel="loss", xticks=list(scores), ylim=(0, None))
-    axes.legend(frameon=False, loc="lower left")
+    figure.legend(frameon=False, loc="outside upper right", ncols=2)
     return Picture(
         figure,
         f"With a context of {chosen}, the loss is {scores[chosen][0]:.2f} on the training text "

@@ -27,3 +27,19 @@ def test_a_kernel_that_has_started_jax_is_told_to_restart(lab):
     lab.run("mesh", "setup")
     expect(lab.output("setup")).to_contain_text("Restart the kernel")
     assert "Traceback" not in lab.text("setup")
+
+
+def test_a_misplaced_result_is_drawn_beside_the_expected_one(lab):
+    lab.open("release/13_sharding/13_sharding_assignment.ipynb")
+    lab.set_text(
+        "layer_gradient",
+        "def layer_gradient(mesh, inputs, errors):\n"
+        "    return jnp.matmul(inputs.T, errors, out_sharding=P()) / len(inputs)",
+    )
+    test = lab.script("return notebook.widgets[indexOf('layer_gradient') + 2].model.id")
+    lab.run("setup", "layer_gradient", test)
+    expected, yours = (
+        lab.output(test).get_by_text(devices, exact=True).bounding_box()
+        for devices in ("1 3 5 7", "0 1 2 3 4 5 6 7")
+    )
+    assert expected["y"] == yours["y"] and expected["x"] < yours["x"]

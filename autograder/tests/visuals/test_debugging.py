@@ -23,5 +23,6 @@ def test_the_button_runs_to_the_first_nan_or_to_the_end():
     jump.click()
     assert done.value == 2 and "first NaN" in view.value and "NaN again" not in view.value
     choice.index = 1
+    assert done.value == 1 and "[1, 2.72]" in view.value
     jump.click()
     assert done.value == 3 and "No operation gave a NaN" in view.value

@@ -124,3 +124,18 @@ def test_each_edge_is_what_its_name_says(shape):
     assert {(x.shape, x.dtype.name) for x in edges.values(shape)} == {(shape, "float32")}
     np.testing.assert_allclose(np.linalg.eigvalsh(edges.indefinite(3)), [-3, -1, 2], atol=1e-5)
     assert [x.ndim for x in edges.ranks()] == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("transformed", "name"),
+    [
+        ("jax.grad(f)", "jax.grad(f)"),
+        ("jax.jit(jax.grad(f, (0, 1)))", "jax.grad(f, (0, 1))"),
+        ("jax.value_and_grad(f, 1)", "jax.value_and_grad(f, 1)"),
+        ("jax.grad(jax.grad(f))", "jax.grad(jax.grad(f))"),
+        ("jax.jit(f)", "f"),
+    ],
+)
+def test_a_failed_gradient_is_shown_as_one(transformed, name):
+    verdict = verdict_on("def f(x, y): return x * y", f"call({transformed}, 2.0, 3.0).gives(7.0)")
+    assert f"Called {name}(2.0, 3.0)" in str(verdict)

@@ -1,5 +1,6 @@
 """Call an answer, and hold what it gives against what it should."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ PROBLEMS = {
     "dtype": "The result, or a leaf of it, has the wrong dtype.",
     "value": "The result has the right form, but a wrong value.",
 }
+_GRADIENT = re.compile(r"(?P<kind>Gradient|Value and gradient) of .*? argument\(s\) (?P<by>.+?)\. ")
 
 
 @dataclass(frozen=True)
@@ -187,4 +189,12 @@ def raises(
 
 
 def _name(answer: Callable[..., Any]) -> str:
-    return getattr(answer, "__name__", "your function")
+    """A gradient has its function's name, and says what it is only in its docstring."""
+    inner, words = getattr(answer, "__wrapped__", None), answer.__doc__ or ""
+    if inner is None or not (found := _GRADIENT.match(words)):
+        return getattr(answer, "__name__", "your function")
+    if isinstance(answer, jax.stages.Wrapped):
+        return _name(inner)
+    transform = "grad" if found["kind"] == "Gradient" else "value_and_grad"
+    argnums = "" if found["by"] == "0" else f", {found['by']}"
+    return f"jax.{transform}({_name(inner)}{argnums})"

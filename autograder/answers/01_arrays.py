@@ -530,6 +530,12 @@ def wraps_too_early(scores, column, amount):
     return scores.at[:, column % (scores.shape[1] - 1)].add(amount)
 
 
+@wrong("add_to_column", says="more rows than columns")
+def counts_rows_by_columns(scores, column, amount):
+    rows = jnp.arange(len(scores[0]))
+    return scores.at[rows, column].add(amount)
+
+
 @wrong("add_to_column", says="Positive whole amounts")
 def whole_amounts(scores, column, amount):
     return scores.at[:, column].add(jnp.asarray(amount).astype(int))
@@ -1681,6 +1687,18 @@ def gradients_of_length_one(loss, w, xs, ys):
 @wrong("example_gradients", says="other ranks do not")
 def tiles_the_weights(loss, w, xs, ys):
     return jax.vmap(jax.grad(loss))(jnp.tile(w, (len(xs), 1)), xs, ys)
+
+
+@wrong(
+    "example_gradients",
+    cause="`loss` gets each example as a batch of one. It takes a single example, which is what"
+    " `vmap` hands it.",
+)
+def adds_a_batch_axis(loss, w, xs, ys):
+    def one(w, x, y):
+        return loss(w, x[None], y[None]).sum()
+
+    return jax.vmap(jax.grad(one), in_axes=(None, 0, 0))(w, xs, ys)
 
 
 @wrong("example_gradients", says="other ranks do not")

@@ -516,6 +516,15 @@ def last_two_axes(params):
     return jax.tree.map(lambda x: jnp.linalg.norm(jnp.atleast_2d(x), axis=(-2, -1)), params)
 
 
+@wrong(
+    "leaf_l2_norms",
+    cause="For a matrix, `x.T @ x` also multiplies different columns with each other. Square "
+    "entry by entry.",
+)
+def sums_the_gram_matrix(params):
+    return jax.tree.map(lambda x: jnp.sqrt(jnp.sum(jnp.dot(x.T, x))), params)
+
+
 @wrong("leaf_l2_norms", says="three axes raises an error")
 def norms_as_matrices(params):
     return jax.tree.map(lambda x: jnp.linalg.norm(x.reshape(len(x), -1)), params)
@@ -815,6 +824,16 @@ def steps_in_place(params, grads, lr):
 @wrong("sgd_step", says="comes back with another structure")
 def steps_none_too(params, grads, lr):
     return none_as_zero(lambda p, g: p - lr * g, params, grads)
+
+
+@wrong(
+    "sgd_step",
+    cause="The right values stand under the wrong keys. `jax.tree.map` sorts a dict's keys, so "
+    "return its result as it is.",
+)
+def zips_keys_with_sorted_values(params, grads, lr):
+    new = jax.tree.map(lambda p, g: p - lr * g, params, grads)
+    return dict(zip(params, new.values(), strict=False)) if isinstance(params, dict) else new
 
 
 @wrong("sgd_step", says="Is something clipped")
@@ -1155,6 +1174,11 @@ def tests_no_scalars(tree):
 def tests_float32_only(tree):
     leaves = [leaf for leaf in jax.tree.leaves(tree) if leaf.dtype == jnp.float32]
     return jnp.isfinite(entries_of(leaves)).all()
+
+
+@wrong("all_finite", says="very large")
+def tests_the_range(tree):
+    return jnp.all(jnp.array([jnp.isfinite(jnp.ptp(x)) for x in jax.tree.leaves(tree)]))
 
 
 @wrong("all_finite", says="Is 0 taken for false")

@@ -605,6 +605,17 @@ def scalars_take_no_room(flat, template):
     return treedef.unflatten(pieces)
 
 
+@wrong("from_vector", says="An axis of length 1 is missing")
+def takes_one_entry_for_a_scalar(flat, template):
+    leaves, treedef = jax.tree.flatten(template)
+    out = []
+    for leaf in leaves:
+        piece = flat[0] if leaf.size == 1 else flat[: leaf.size].reshape(leaf.shape)
+        out.append(piece.astype(leaf.dtype))
+        flat = flat[leaf.size :]
+    return jax.tree.unflatten(treedef, out)
+
+
 @wrong("from_vector", says="a boolean or bfloat16 leaf is not")
 def restores_numpy_numbers(flat, template):
     return rebuilt(
@@ -764,6 +775,21 @@ def tuples_as_leaves(params):
 def words_of_the_path(params):
     pairs = jax.tree.leaves_with_path(params)
     return {".".join(re.findall(r"\w+", keystr(path))): leaf for path, leaf in pairs}
+
+
+@wrong(
+    "state_dict",
+    cause="Position 0 is missing from the names. It counts as false in an `or` or an `if`: use "
+    "`keystr` with `simple=True`.",
+)
+def loses_position_zero(params):
+    return {
+        ".".join(
+            str(getattr(k, "key", None) or getattr(k, "idx", None) or getattr(k, "name", ""))
+            for k in p
+        ): x
+        for p, x in jax.tree.leaves_with_path(params)
+    }
 
 
 @wrong("state_dict", says="A leaf is missing")
@@ -1598,6 +1624,23 @@ def knows_top_level_names(template, stored):
 @wrong("load_state_dict", says="template lacks must be refused")
 def ignores_extras(template, stored):
     return fill(template, stored)
+
+
+@wrong(
+    "load_state_dict",
+    cause="A stored array was refused for its dtype. Only names and shapes must fit: convert "
+    "the rest.",
+)
+def refuses_another_kind_of_dtype(template, stored):
+    want = state_dict(template)
+    for n in sorted(set(want) ^ set(stored)):
+        raise ValueError(f"{n} is missing or unexpected")
+    out = []
+    for n, x in want.items():
+        if stored[n].shape != x.shape or stored[n].dtype.kind != x.dtype.kind:
+            raise ValueError(f"{n} has the wrong shape")
+        out.append(jnp.asarray(stored[n], dtype=x.dtype))
+    return jax.tree.structure(template).unflatten(out)
 
 
 @wrong("load_state_dict", says="a fitting checkpoint for a tree")

@@ -647,6 +647,15 @@ def noise_with_a_floor(key, x, std):
     return x + jnp.maximum(std, 1e-3) * jax.random.normal(key, x.shape)
 
 
+@wrong(
+    "add_noise",
+    cause="The result is clipped, so large entries lose their noise. Return `x` plus the noise "
+    "as it is.",
+)
+def clips_the_noisy_input(key, x, std):
+    return jnp.clip(x + std * jax.random.normal(key, x.shape), 0.0, 1.0)
+
+
 @wrong("add_noise", says="one with fewer raises an error")
 def noise_by_rows(key, x, std):
     return x + std * jax.random.normal(key, (len(x), *x.shape[1:]))

@@ -219,6 +219,12 @@ def standardised_weights(key, in_dim, out_dim, scale=0.02):
     return {"w": scale * w / w.std(), "b": jnp.zeros(out_dim)}
 
 
+@wrong("init_linear", says="The variance is `scale / in_dim`")
+def scales_the_variance(key, in_dim, out_dim, scale=0.02):
+    init = jax.nn.initializers.variance_scaling(scale, "fan_in", "normal")
+    return {"w": init(key, (in_dim, out_dim)), "b": jnp.zeros(out_dim)}
+
+
 @wrong("init_linear", says="a scale of 0 does not give zeros")
 def floor_under_the_scale(key, in_dim, out_dim, scale=0.02):
     return dense(key, in_dim, out_dim, max(scale, 1e-3))

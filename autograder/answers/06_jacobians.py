@@ -439,6 +439,15 @@ def factors_by_a_maximum(x, y, index):
     return from_rows(jnp.outer(jnp.diag(y)[index].max(1), jnp.ones_like(x)), index)
 
 
+@wrong(
+    "gather_gradients",
+    cause="The one-hot rows end at the largest index. They need an entry for each entry of `x`.",
+)
+def one_hot_up_to_the_largest_index(x, y, index):
+    rows = y[index][:, None] * jnp.ones_like(x)
+    return rows.sum(0), rows, rows * jax.nn.one_hot(index, int(index.max()) + 1)
+
+
 @wrong("gather_gradients", says="from its largest entry")
 def width_from_the_index(x, y, index):
     first, rows, masked = from_rows(factor_rows(x, y, index), index)

@@ -533,7 +533,7 @@ def tests_the_second_only(node, first, second):
     return join_models(node, first, second, first.out_dim == second.in_dim)
 
 
-@wrong("type_of_seq", says="the node of the part at fault")
+@wrong("type_of_seq", says="a part that is not at fault")
 def blames_the_whole_seq(node, first, second):
     for found in (first, second):
         need(is_layer(found), node, "a layer", found)
@@ -563,11 +563,7 @@ def equal_types_always_meet(node, first, second):
     return Model(first.in_dim, second.out_dim)
 
 
-@wrong(
-    "type_of_seq",
-    cause="An activation is blamed for what follows it. It is a sound layer, so `where` is the "
-    "node of the other part.",
-)
+@wrong("type_of_seq", says="a part that is not at fault")
 def blames_a_sound_activation(node, first, second):
     match first, second:
         case Model(a, b), Model(c, d):
@@ -1430,6 +1426,33 @@ def blames_the_whole_expression(expr, env):
         return dispatch(expr, env, typecheck)
     except TypeCheckError as error:
         raise TypeCheckError(expr, error.problem, error.expected, error.found) from None
+
+
+@wrong(
+    "typecheck",
+    cause="A float with a whole value was given the type of an integer. The kind of literal "
+    "decides, not its value.",
+)
+def takes_a_whole_float_for_an_integer(expr, env):
+    match expr:
+        case IntLiteral(v) | FloatLiteral(v):
+            return Integer(int(v)) if v == int(v) else Float()
+        case Relu():
+            return Activation()
+        case TensorLiteral():
+            return type_of_tensor(expr)
+        case Linear():
+            return type_of_linear(expr)
+        case Name():
+            return type_of_name(expr, env)
+        case Let():
+            return type_of_let(expr, env, typecheck)
+        case Seq(a, b):
+            return type_of_seq(expr, typecheck(a, env), typecheck(b, env))
+        case Forward(a, b):
+            return type_of_forward(expr, typecheck(a, env), typecheck(b, env))
+        case Train(m, x, y, n, lr):
+            return type_of_train(expr, *[typecheck(p, env) for p in (m, x, y, n, lr)])
 
 
 @wrong("typecheck", says="would undo a binding")

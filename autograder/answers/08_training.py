@@ -548,6 +548,15 @@ def needs_a_clear_winner(logits, labels):
     return counted_pairs(labels, logits.argmax(axis=1), logits.shape[1], jnp.int32(clear))
 
 
+@wrong(
+    "confusion_counts",
+    cause="The counts land in the wrong rows or columns when a class does not occur, as a "
+    "histogram with no `range` puts them. Index by the class itself.",
+)
+def bins_fitted_to_the_data(logits, labels):
+    return jnp.histogram2d(labels, logits.argmax(1), bins=logits.shape[1])[0].astype(jnp.int32)
+
+
 @wrong("confusion_counts", says="or is an axis squeezed")
 def needs_two_examples(logits, labels):
     return counted_pairs(labels, logits.argmax(axis=1), logits.shape[1], int(len(labels) > 1))
@@ -2158,6 +2167,21 @@ def warms_up_on_the_first_batch(step, make_batches, state):
     return jax.lax.scan(step, state._replace(key=keep), batches)
 
 
+@wrong(
+    "train_epoch",
+    cause="There are as many steps as the batches' tree has items. `scan` counts the batches "
+    "itself, along the first axis of the leaves.",
+)
+def counts_the_items_of_the_pair(step, make_batches, state):
+    keep, use = jax.random.split(state.key)
+    batches = make_batches(use)
+
+    def body(s, i):
+        return step(s, jax.tree.map(lambda a: a[i], batches))
+
+    return jax.lax.scan(body, state._replace(key=keep), jnp.arange(len(batches)))
+
+
 @wrong("train_epoch", says="not that of the last step")
 def every_step_from_the_first_memory(step, make_batches, state):
     def forgetful(carry, batch):
@@ -2633,6 +2657,23 @@ def zips_the_axes(path, template):
 @wrong("load_checkpoint", says="the shapes fit in another order")
 def compares_sorted_shapes(path, template):
     return loaded_if(path, template, lambda ours, theirs: sorted(ours) == sorted(theirs))
+
+
+@wrong(
+    "load_checkpoint",
+    cause="A part of the key's data was used as a seed, which loses the rest. "
+    "`jax.random.wrap_key_data` restores the key.",
+)
+def seeds_with_the_first_word(path, template):
+    leaves, d = jax.tree.flatten(template)
+    with np.load(path) as z:
+        if len(z.files) != len(leaves):
+            raise ValueError("wrong number of arrays")
+        new = [jnp.asarray(z[f"arr_{i}"]) for i in range(len(leaves))]
+    for a, b in zip(new[:-1], leaves, strict=False):
+        if a.shape != b.shape:
+            raise ValueError("wrong shape")
+    return d.unflatten(new[:-1] + [jax.random.key(new[-1][0])])
 
 
 @wrong("load_checkpoint", says="Only the key is left out")

@@ -1120,6 +1120,18 @@ def joins_last_head_first(weigh, params, x, heads):
     return jnp.hstack(list(weights @ v)[::-1]) @ params["out"], weights
 
 
+@wrong(
+    "self_attention",
+    cause="There are as many heads as a head has columns. `jnp.split` takes the number of "
+    "pieces, where PyTorch's takes their size.",
+)
+def splits_by_the_width(weigh, params, x, heads):
+    d = x.shape[1] // heads
+    q, k, v = [jnp.stack(jnp.split(x @ params[n], d, axis=1)) for n in ("query", "key", "value")]
+    w = jax.vmap(weigh)(q, k)
+    return jnp.concatenate(list(w @ v), axis=1) @ params["out"], w
+
+
 @wrong("self_attention", says="a single head take a way of its own")
 def one_head_skips_out(weigh, params, x, heads):
     q, k, v = cut_into_heads(params, x, heads)
@@ -1382,6 +1394,13 @@ def sum_of_the_norms(norm, attend, params, x):
     return x + attended + jax.nn.gelu(wide) @ params["mlp"]["down"], weights
 
 
+@wrong("transformer_block", says="the `norm` that is passed in")
+def brings_its_own_second_norm(norm, attend, params, x):
+    a, w = attend(params["attention"], norm(x))
+    h = x + a
+    return h + jax.nn.gelu(jax.nn.standardize(h) @ params["mlp"]["up"]) @ params["mlp"]["down"], w
+
+
 @wrong("transformer_block", says="even when the MLP gives zeros")
 def adds_the_input_again(norm, attend, params, x):
     attended, weights = attend(params["attention"], norm(x))
@@ -1635,6 +1654,20 @@ def block_axis_last(block, blocks, x):
 def stacks_last_and_transposes(block, blocks, x):
     stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves, axis=-1).T, *blocks)
     return jax.lax.scan(lambda x, params: block(params, x), x, stacked)
+
+
+@wrong(
+    "scan_blocks",
+    cause="A single block gets no block axis, so `scan` runs over the rows of its weights. "
+    "`jnp.stack` adds that axis for any number of blocks.",
+)
+def stacks_pair_by_pair(block, blocks, x):
+    stacked = blocks[0]
+    for b in blocks[1:]:
+        stacked = jax.tree.map(
+            lambda s, a: jnp.concatenate([s.reshape(-1, *a.shape), a[None]]), stacked, b
+        )
+    return jax.lax.scan(lambda x, p: block(p, x), x, stacked)
 
 
 @wrong("scan_blocks", says="needs no special case")

@@ -332,6 +332,35 @@ def truncates_each_return(rewards, dones, gamma):
     )
 
 
+@wrong(
+    "discounted_returns",
+    cause="`gamma` is cast to the dtype of the rewards, which rounds it. Cast the rewards to "
+    "float32 instead.",
+)
+def narrows_gamma_to_a_float(rewards, dones, gamma):
+    gamma = jnp.asarray(gamma, jnp.result_type(rewards, 1.0))
+    rewards = jnp.asarray(rewards).astype(jnp.float32)
+
+    def back(later, item):
+        reward, done = item
+        now = reward + gamma * jnp.where(done, 0.0, later)
+        return now, now
+
+    return jax.lax.scan(back, jnp.float32(0), (rewards, dones), reverse=True)[1]
+
+
+@wrong("discounted_returns", says="taken away again")
+def takes_the_future_away_again(rewards, dones, gamma):
+    rewards = jnp.asarray(rewards).astype(jnp.float32)
+
+    def step(later, item):
+        r, d = item
+        now = r + gamma * later - d * gamma * later
+        return now, now
+
+    return jax.lax.scan(step, jnp.float32(0), (rewards, dones), reverse=True)[1]
+
+
 @wrong("discounted_returns", cause="The result has shape `(n, 1)`. Start the carry as a scalar.")
 def column_of_returns(rewards, dones, gamma):
     return _returns(rewards, dones, gamma, first=jnp.zeros(1))
@@ -855,6 +884,90 @@ def selects_a_root_of_the_size(start, opcodes, operands):
 
 @wrong(
     "run_program",
+    cause="An unknown opcode is carried out as a known one, as `%` makes it. Every opcode "
+    "outside 0 to 3 leaves the value as it is.",
+)
+def wraps_both_ends(start, opcodes, operands):
+    branches = [
+        lambda v, a: v + a,
+        lambda v, a: v * a,
+        lambda v, a: v / a,
+        lambda v, a: jnp.sqrt(v),
+        lambda v, a: v,
+    ]
+
+    def step(value, item):
+        op, a = item
+        value = jax.lax.switch(jnp.clip(op, -1, 4) % 4, branches, value, a)
+        return value, value
+
+    return jax.lax.scan(step, jnp.asarray(start, jnp.float32), (opcodes, operands))[1]
+
+
+@wrong(
+    "run_program",
+    cause="Dividing by a negative operand gives an infinity, as it does when the divisor has a "
+    "positive floor. Divide by the operand itself.",
+)
+def floors_the_divisor_at_zero(start, opcodes, operands):
+    branches = [
+        lambda v, a: v + a,
+        lambda v, a: v * a,
+        lambda v, a: v / jnp.maximum(a, 1e-38),
+        lambda v, a: jnp.sqrt(v),
+        lambda v, a: v,
+    ]
+
+    def step(value, item):
+        op, a = item
+        value = jax.lax.switch(jnp.where((op < 0) | (op > 3), 4, op), branches, value, a)
+        return value, value
+
+    return jax.lax.scan(step, jnp.asarray(start, jnp.float32), (opcodes, operands))[1]
+
+
+@wrong("run_program", says="an unknown one changes the value")
+def wraps_large_opcodes_only(start, opcodes, operands):
+    branches = [
+        lambda v, a: v + a,
+        lambda v, a: v * a,
+        lambda v, a: v / a,
+        lambda v, a: jnp.sqrt(v),
+        lambda v, a: v,
+    ]
+
+    def step(v, item):
+        op, a = item
+        v = jax.lax.switch(jnp.where(op < 0, 4, op % 4), branches, v, a)
+        return v, v
+
+    return jax.lax.scan(step, jnp.asarray(start, jnp.float32), (opcodes, operands))[1]
+
+
+@wrong(
+    "run_program",
+    cause="The root of a tiny value is too large, as it is when a small number is added to the "
+    "value or sets a floor for it. Take the root of the value itself.",
+)
+def floors_the_root_at_epsilon(start, opcodes, operands):
+    branches = [
+        lambda v, a: v + a,
+        lambda v, a: v * a,
+        lambda v, a: v / a,
+        lambda v, a: jnp.sqrt(jnp.maximum(v, jnp.finfo(jnp.float32).eps)),
+        lambda v, a: v,
+    ]
+
+    def body(v, item):
+        op, a = item
+        v = jax.lax.switch(jnp.where((op < 0) | (op > 3), 4, op), branches, v, a)
+        return v, v
+
+    return jax.lax.scan(body, jnp.float32(start), (jnp.asarray(opcodes), jnp.asarray(operands)))[1]
+
+
+@wrong(
+    "run_program",
     cause="A result that is much smaller than the old value is lost, as in `value + (new - "
     "value)`. Take the new value itself.",
 )
@@ -1229,6 +1342,20 @@ def two_applications(f, x0, tolerance, max_steps):
 
 @wrong(
     "solve_fixed_point",
+    cause="The loop stops too soon, since `tolerance` is multiplied by the size of `x`, as "
+    "`rtol` is. Compare the change with `tolerance` alone.",
+)
+def takes_the_tolerance_as_relative(f, x0, tolerance, max_steps):
+    def body(c):
+        new = f(c[0])
+        return new, c[1] + 1, jnp.allclose(new, c[0], tolerance)
+
+    x, steps, _ = jax.lax.while_loop(lambda c: ~c[2] & (c[1] < max_steps), body, (x0, 0, False))
+    return x, steps
+
+
+@wrong(
+    "solve_fixed_point",
     cause="Only one entry's change is measured. Take the largest over all entries.",
 )
 def last_entry_only(f, x0, tolerance, max_steps):
@@ -1561,6 +1688,18 @@ def bounded_by_the_size(x, start, size):
 @wrong("window_at", cause=BOUNDED_BY_THE_SIZE)
 def bounded_by_the_features(x, start, size):
     return _masked_rows(x, start, size, lambda rows: (rows >= 0) & (rows < x.shape[1]))
+
+
+@wrong(
+    "window_at",
+    cause="A window that is longer than `x` is cut short, so the shapes no longer fit. Gather "
+    "`size` rows by their indices.",
+)
+def rolls_and_slices(x, start, size):
+    x = jnp.asarray(x)
+    rows = start + jnp.arange(size)
+    real = (rows >= 0) & (rows < len(x))
+    return jnp.where(real[:, None], jnp.roll(x, -start, axis=0)[:size], 0)
 
 
 @wrong(
@@ -2872,6 +3011,31 @@ def averages_the_heads(params, cache, x):
 @wrong("decode_step", cause="The keys are made with the weights of the queries. Use `wk`.")
 def stores_the_query(params, cache, x):
     return _decode(params | {"wk": params["wq"]}, cache, x)
+
+
+@wrong("decode_step", says="very negative ones are not")
+def masks_with_a_small_number(params, cache, x):
+    q, k, v = (jnp.einsum("f,fhd->hd", x, params[w]) for w in ("wq", "wk", "wv"))
+    n = cache["length"]
+    keys, values = cache["keys"].at[n].set(k), cache["values"].at[n].set(v)
+    scores = jnp.einsum("hd,shd->hs", q, keys) / q.shape[-1] ** 0.5
+    used = jnp.arange(len(keys)) <= n
+    weights = jax.nn.softmax(jnp.where(used, scores, -1e4), axis=-1)
+    y = jnp.einsum("hd,hdf->f", jnp.einsum("hs,shd->hd", weights, values), params["wo"])
+    return y, {"keys": keys, "values": values, "length": n + 1}
+
+
+@wrong("decode_step", says="huge ones are not")
+def adds_the_difference_to_the_slot(params, cache, x):
+    q, k, v = (jnp.einsum("f,fhd->hd", x, params[w]) for w in ("wq", "wk", "wv"))
+    n = cache["length"]
+    keys = jnp.asarray(cache["keys"]).at[n].set(k)
+    values = jnp.asarray(cache["values"]).at[n].add(v - cache["values"][n])
+    scores = jnp.einsum("hd,shd->hs", q, keys) / q.shape[-1] ** 0.5
+    live = jnp.arange(len(keys)) <= n
+    weights = jax.nn.softmax(jnp.where(live, scores, -jnp.inf), axis=-1)
+    y = jnp.einsum("hd,hdf->f", jnp.einsum("hs,shd->hd", weights, values), params["wo"])
+    return y, {"keys": keys, "values": values, "length": n + 1}
 
 
 @wrong("decode_step", cause="The two results are swapped. Return `y` first.")

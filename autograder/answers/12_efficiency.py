@@ -555,6 +555,17 @@ def subtracts_the_rewards(params, value_fn, states, rewards, next_states, gamma)
 
 @wrong(
     "td_loss",
+    cause="The loss is right, and its gradient is half of what it should be. Is one factor of "
+    "the square stopped? Stop only the targets.",
+)
+def stops_one_factor(params, value_fn, states, rewards, next_states, gamma):
+    targets = jax.lax.stop_gradient(rewards + gamma * value_fn(params, next_states))
+    error = value_fn(params, states) - targets
+    return (error * jax.lax.stop_gradient(error)).mean()
+
+
+@wrong(
+    "td_loss",
     cause="The targets use `next_states` themselves. Put them through `value_fn` first.",
 )
 def next_states_as_values(params, value_fn, states, rewards, next_states, gamma):
@@ -1187,6 +1198,20 @@ def compares_the_squared_norm(x, max_norm):
     return identity(x, max_norm)
 
 
+@wrong("clip_cotangent", says="ratio of their squares")
+def divides_the_squares(x, max_norm):
+    @jax.custom_vjp
+    def identity(x, limit):
+        return x
+
+    def backward(limit, g):
+        squared = (g**2).sum()
+        return g * jnp.sqrt(limit**2 / jnp.maximum(squared, limit**2)), None
+
+    identity.defvjp(lambda x, limit: (x, limit), backward)
+    return identity(x, max_norm)
+
+
 @wrong(
     "clip_cotangent",
     cause="The backward rule returns `x`, clipped. It gets the residuals first and the cotangent "
@@ -1530,6 +1555,23 @@ def skips_a_piece_by_its_first_entry(losses_fn, params, batches, masks):
     total, _ = jax.lax.scan(step, first, (batches, masks))
     count = masks.sum()
     return jax.tree.map(lambda t: t / count, total)
+
+
+@wrong(
+    "accumulate_gradients",
+    cause="An empty first piece gives NaN, since a running mean divides 0 by 0 there. Add up "
+    "sums, and divide once at the end.",
+)
+def running_mean_from_nothing(losses_fn, params, batches, masks):
+    def step(carry, item):
+        means, seen = carry
+        batch, mask = item
+        sums = jax.value_and_grad(lambda p: (losses_fn(p, batch) * mask).sum())(params)
+        count = seen + mask.sum()
+        return (jax.tree.map(lambda m, s: (m * seen + s) / count, means, sums), count), None
+
+    first = (jnp.zeros(()), jax.tree.map(jnp.zeros_like, params))
+    return jax.lax.scan(step, (first, 0), (batches, masks))[0][0]
 
 
 @wrong("accumulate_gradients", says="The carry of the scan changes its form")
@@ -2223,6 +2265,28 @@ def uses_the_first_rows(loss_fn, data, rate):
 
 @wrong(
     "make_lean_step",
+    cause="The batch is a run of neighbouring rows, from the first row number on. Pick the rows"
+    " that `rows` lists.",
+)
+def slices_from_the_first_row(loss_fn, data, rate):
+    def update(state, data, rows):
+        loss, grads = jax.value_and_grad(loss_fn)(
+            state["params"], jax.lax.dynamic_slice_in_dim(data, rows[0], len(rows))
+        )
+        velocity = jax.tree.map(lambda v, g: 0.9 * v + g, state["velocity"], grads)
+        params = jax.tree.map(lambda p, v: p - rate * v, state["params"], velocity)
+        return {"params": params, "velocity": velocity}, loss
+
+    compiled = jax.jit(update, donate_argnums=0)
+
+    def step(state, rows):
+        return compiled(state, data, rows)
+
+    return step
+
+
+@wrong(
+    "make_lean_step",
     cause="The batch has lost its columns. With no `axis`, `jnp.take` picks single entries: use "
     "`data[rows]`.",
 )
@@ -2425,6 +2489,22 @@ def keeps_a_margin(step, params, example, sizes, budget):
 def never_compiles(step, params, example, sizes, budget):
     batch = jax.tree.map(lambda x: jax.ShapeDtypeStruct((max(sizes), *x.shape), x.dtype), example)
     return jax.jit(step).lower(params, batch).memory_analysis()
+
+
+@wrong(
+    "largest_batch",
+    cause="When no size fits, the largest is returned, as an index of -1 gives it. Return None.",
+)
+def wraps_to_the_largest(step, params, example, sizes, budget):
+    def need(size):
+        batch = jax.tree.map(lambda a: jax.ShapeDtypeStruct((size, *a.shape), a.dtype), example)
+        m = jax.jit(step).lower(params, batch).compile().memory_analysis()
+        return m.argument_size_in_bytes + m.output_size_in_bytes + m.temp_size_in_bytes
+
+    import bisect
+
+    ordered = sorted(sizes)
+    return ordered[bisect.bisect_right(ordered, budget, key=need) - 1]
 
 
 @wrong("largest_batch", cause="`step` is a plain function. `jax.jit(step)` has the method `lower`.")

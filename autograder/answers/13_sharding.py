@@ -231,6 +231,19 @@ def no_initial_value(tree, device):
 
 @wrong(
     "bytes_on_device",
+    cause="The device's id is taken for a position among the shards. An array may lie on only "
+    "some devices, so compare each shard's `.device`.",
+)
+def indexes_shards_by_id(tree, device):
+    return sum(
+        x.addressable_shards[device.id].data.nbytes
+        for x in jax.tree.leaves(tree)
+        if device.id < len(x.addressable_shards)
+    )
+
+
+@wrong(
+    "bytes_on_device",
     cause="An array on several devices was counted for a device that is not among them. A mesh "
     "need not hold all the devices.",
 )
@@ -1578,6 +1591,17 @@ def gradient_over_all_rows(mesh, loss, params, batch):
     return _per_device(mesh, loss, params, batch, lambda v, g: (pmean(v, "data"), _over(g, n)))
 
 
+@wrong("parallel_gradient", says="the size of another axis")
+def divides_by_the_model_axis(mesh, loss, params, batch):
+    def local(params, rows):
+        value, g = jax.value_and_grad(loss)(params, rows)
+        return jax.lax.pmean(value, "data"), jax.tree.map(
+            lambda g: g / (mesh.size // mesh.shape["data"]), g
+        )
+
+    return jax.shard_map(local, mesh=mesh, in_specs=(P(), P("data")), out_specs=P())(params, batch)
+
+
 @wrong("parallel_gradient", cause="This is the gradient alone. Return the loss too, before it.")
 def gradient_alone(mesh, loss, params, batch):
     return _summed_over(mesh, loss, params, batch, mesh.shape["data"])[1]
@@ -2167,6 +2191,23 @@ def one_pair_more(mesh, x):
 )
 def ring_backwards(mesh, x):
     return _changes(mesh, x, pairs=lambda n: [(i, (i - 1) % n) for i in range(n)])
+
+
+@wrong(
+    "row_changes",
+    cause="The first device subtracts nothing from any of its rows. Only its very first row has"
+    " none before it.",
+)
+def clears_the_first_block(mesh, x):
+    k = mesh.shape["data"]
+
+    def local(b):
+        before = jax.lax.ppermute(b[-1:], "data", [(i, (i + 1) % k) for i in range(k)])
+        return b - jnp.where(
+            jax.lax.axis_index("data") == 0, 0.0, jnp.concatenate([before, b[:-1]])
+        )
+
+    return jax.shard_map(local, mesh=mesh, in_specs=P("data", None), out_specs=P("data", None))(x)
 
 
 @wrong("row_changes", cause="The row before is added. The old code subtracts it.")

@@ -1029,6 +1029,20 @@ def strict_attributes(model, x):
 
 @wrong(
     "evaluation_output",
+    cause="The dropout gets its mode back, but the batch norm stays in evaluation. Switch a "
+    "copy from `nnx.clone`, which covers every kind of layer.",
+)
+def restores_only_dropout(model, x):
+    saved = [(m, m.deterministic) for _, m in nnx.iter_graph(model) if isinstance(m, nnx.Dropout)]
+    model.eval()
+    output = model(x)
+    for m, flag in saved:
+        m.deterministic = flag
+    return output
+
+
+@wrong(
+    "evaluation_output",
     cause="This needs the model to have both dropout and a batch norm. `eval()` also accepts "
     "one that lacks them.",
 )
@@ -1434,6 +1448,18 @@ def keeps_what_was_sown(module, variables, key, x, train):
     return output, variables | changed
 
 
+@wrong(
+    "linen_forward",
+    cause='An empty "batch_stats" was added to a model that has none. Join in only what `apply`'
+    " returned.",
+)
+def adds_empty_statistics_in_training(module, variables, key, x, train):
+    if not train:
+        return module.apply(variables, x, False), dict(variables)
+    output, new = module.apply(variables, x, True, rngs={"dropout": key}, mutable=["batch_stats"])
+    return output, {**variables, "batch_stats": new.get("batch_stats", {})}
+
+
 @wrong("linen_forward", says="other than `key`")
 def mixes_in_numpy(module, variables, key, x, train):
     key = jax.random.fold_in(key, np.random.default_rng().integers(2**31))
@@ -1634,6 +1660,17 @@ def trains_plain_numbers(model, frozen, x, y, rate):
 def plain_grad(model, frozen, x, y, rate):
     loss, grads = jax.value_and_grad(_loss)(model, x, y)
     return eqx.apply_updates(model, grads), loss
+
+
+@wrong(
+    "equinox_step",
+    cause="The frozen part is taken to be a layer with a `weight`. It may be any part of the "
+    "model, and every array in it stays.",
+)
+def freezes_only_the_weight(model, frozen, x, y, rate):
+    loss, grads = eqx.filter_value_and_grad(lambda m: ((jax.vmap(m)(x) - y) ** 2).mean())(model)
+    new = eqx.apply_updates(model, jax.tree.map(lambda g: -rate * g, grads))
+    return eqx.tree_at(lambda m: frozen(m).weight, new, frozen(model).weight), loss
 
 
 @wrong(
@@ -2207,6 +2244,38 @@ def reorders_backwards(state):
 )
 def example_sizes(state):
     return _ported(state, flatten=lambda x: _channels_first(x.reshape(len(x), 3, 4, -1)))
+
+
+@wrong(
+    "port_convnet",
+    cause="The batch norm's epsilon is added twice. Load the running variance as it is: the "
+    "layer adds its own.",
+)
+def adds_epsilon_twice(state):
+    filters, channels, kh, kw = state["0.weight"].shape
+    classes, inputs = state["4.weight"].shape
+
+    class Net(nnx.Module):
+        def __init__(self, rngs):
+            self.conv = nnx.Conv(channels, filters, (kh, kw), padding="VALID", rngs=rngs)
+            self.norm = nnx.BatchNorm(filters, epsilon=0.001, rngs=rngs)
+            self.out = nnx.Linear(inputs, classes, rngs=rngs)
+
+        def __call__(self, x):
+            h = nnx.relu(self.norm(self.conv(x)))
+            return self.out(h.transpose(0, 3, 1, 2).reshape(len(x), -1))
+
+    net = Net(nnx.Rngs(0))
+    net.conv.kernel[...] = jnp.asarray(state["0.weight"].transpose(2, 3, 1, 0))
+    net.conv.bias[...] = jnp.asarray(state["0.bias"])
+    net.norm.scale[...] = jnp.asarray(state["1.weight"])
+    net.norm.bias[...] = jnp.asarray(state["1.bias"])
+    net.norm.mean[...] = jnp.asarray(state["1.running_mean"])
+    net.norm.var[...] = jnp.asarray(state["1.running_var"] + 0.001)
+    net.out.kernel[...] = jnp.asarray(state["4.weight"].T)
+    net.out.bias[...] = jnp.asarray(state["4.bias"])
+    net.eval()
+    return net
 
 
 @wrong("port_convnet", says="not built from NNX layers")

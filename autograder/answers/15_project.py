@@ -421,6 +421,34 @@ def squeezes_one_row(text, context):
 _LATEST = {}
 
 
+@wrong("make_data", says="more than 256 characters")
+def keeps_bytes(text, context):
+    alphabet = "".join(sorted(set(text)))
+    tokens = np.array([alphabet.index(c) for c in text], np.int32)
+    cut = len(text) * 9 // 10
+    train = jnp.asarray(tokens[:cut].astype(np.uint8))
+
+    def draw(key, count):
+        starts = jax.random.randint(key, (count,), 0, cut - context)
+        return train[starts[:, None] + jnp.arange(context + 1)].astype(jnp.int32)
+
+    return alphabet, draw, tokens[cut:]
+
+
+@wrong("make_data", says="while there are enough")
+def avoids_repeats_while_it_can(text, context):
+    alphabet = "".join(sorted(set(text)))
+    place = {c: i for i, c in enumerate(alphabet)}
+    tokens = jnp.array([place[c] for c in text], jnp.int32)
+    cut = len(text) * 9 // 10
+
+    def draw(key, count):
+        starts = jax.random.choice(key, cut - context, (count,), replace=count > cut - context)
+        return tokens[starts[:, None] + jnp.arange(context + 1)]
+
+    return alphabet, draw, tokens[cut:]
+
+
 @wrong("make_data", says="something that all calls share")
 def shares_the_tokens(text, context):
     alphabet, _LATEST["draw"], held = _data(text, context)
@@ -1042,6 +1070,24 @@ def stops_the_gradient_of_the_output_matrix(weights, tokens, heads):
     return norm(x, weights["final_gain"]) @ jax.lax.stop_gradient(weights["embedding"]).T
 
 
+@wrong("language_model", says="huge ones are not")
+def clips_the_scores(weights, tokens, heads):
+    def norm(x, gain):
+        return gain * x / jnp.sqrt(jnp.mean(x**2, -1, keepdims=True) + 1e-6)
+
+    T = len(tokens)
+    x = weights["embedding"][tokens] + weights["positions"][:T]
+    for b in weights["blocks"]:
+        h = norm(x, b["attention_gain"])
+        q, k, v = ((h @ b[n]).reshape(T, heads, -1) for n in ("query", "key", "value"))
+        s = jnp.einsum("thd,shd->hts", q, k) / q.shape[-1] ** 0.5
+        allowed = jnp.tril(jnp.ones((T, T), bool))
+        p = jax.nn.softmax(jnp.where(allowed, jnp.clip(s, -80, 80), -jnp.inf), -1)
+        x = x + jnp.einsum("hts,shd->thd", p, v).reshape(T, -1) @ b["out"]
+        x = x + jax.nn.relu(norm(x, b["mlp_gain"]) @ b["up"]) @ b["down"]
+    return norm(x, weights["final_gain"]) @ weights["embedding"].T
+
+
 @wrong("language_model", cause="A branch's result replaces `x`. Add it to `x`.")
 def replaces_x(weights, tokens, heads):
     def wiring(x, first, attention, second, mlp):
@@ -1492,6 +1538,32 @@ def takes_token_zero_for_padding(mesh, model, optimiser):
     return step
 
 
+@wrong(
+    "make_sharded_step",
+    cause="The update is too small by the number of devices. The gradient of the averaged loss "
+    "is an average already, so do not divide it again.",
+)
+def divides_the_mean_gradient_again(mesh, model, optimiser):
+    def local(weights, w):
+        logits = jax.vmap(model, (None, 0))(weights, w[:, :-1])
+        return jax.lax.pmean(
+            optax.softmax_cross_entropy_with_integer_labels(logits, w[:, 1:]).mean(), "data"
+        )
+
+    whole = jax.shard_map(local, mesh=mesh, in_specs=(P(), P("data")), out_specs=P())
+
+    @jax.jit
+    def step(state, windows):
+        weights, opt_state = state
+        loss, grads = jax.value_and_grad(whole)(weights, windows)
+        updates, new_opt = optimiser.update(
+            jax.tree.map(lambda g: g / mesh.size, grads), opt_state, weights
+        )
+        return (optax.apply_updates(weights, updates), new_opt), loss
+
+    return step
+
+
 @wrong("make_sharded_step", says="differs from the old one")
 def changes_the_counter(mesh, model, optimiser):
     def update(optimiser, state, grads):
@@ -1878,6 +1950,37 @@ def cuts_off_no_padding(model, weights, tokens, context):
     logits = jax.vmap(model, in_axes=(None, 0))(weights, inputs)
     losses = optax.softmax_cross_entropy_with_integer_labels(logits, targets).reshape(-1)
     return losses[:-extra].mean()
+
+
+@wrong(
+    "held_out_loss",
+    cause="The pieces are made nearly equal in length, as by `array_split`. Each has `context` "
+    "predictions, and only the last may be shorter.",
+)
+def cuts_equal_pieces(model, weights, tokens, context):
+    tokens = np.asarray(tokens)
+    pieces = -(-(len(tokens) - 1) // context)
+    run = jax.jit(model)
+    logits = jnp.concatenate(
+        [run(weights, jnp.asarray(p)) for p in np.array_split(tokens[:-1], pieces)]
+    )
+    return optax.softmax_cross_entropy_with_integer_labels(logits, jnp.asarray(tokens[1:])).mean()
+
+
+@wrong(
+    "held_out_loss",
+    cause="The padding of the last piece stands before its tokens, where the model reads it. "
+    "Pad at the end.",
+)
+def pads_the_last_piece_in_front(model, weights, tokens, context):
+    tokens = jnp.asarray(tokens)
+    n = len(tokens) - 1
+    extra = -n % context
+    x = jnp.insert(tokens[:-1], n - n % context, jnp.zeros(extra, jnp.int32)).reshape(-1, context)
+    y = jnp.insert(tokens[1:], n - n % context, jnp.zeros(extra, jnp.int32)).reshape(-1, context)
+    logits = jax.vmap(model, (None, 0))(weights, x)
+    losses = optax.softmax_cross_entropy_with_integer_labels(logits, y).ravel()
+    return np.delete(np.asarray(losses), np.arange(extra) + n - n % context).mean()
 
 
 @wrong("held_out_loss", says="no short last piece to read")
@@ -2368,6 +2471,39 @@ def numbers_the_last_save_by_its_index(step, next_batch, state, key, steps, fold
     return state, losses
 
 
+@wrong(
+    "run_training",
+    cause="A run that is already over returns the state that was passed in. Restore the "
+    "checkpoint first, even if no step is left.",
+)
+def returns_the_given_state_when_done(step, next_batch, state, key, steps, folder, every):
+    import os
+    import pickle
+
+    os.makedirs(folder, exist_ok=True)
+    found = [n for n in os.listdir(folder) if n.isdigit()]
+    done = 0
+    if found:
+        done = max(map(int, found))
+        if done == steps:
+            return state, []
+        with open(f"{folder}/{done}", "rb") as file:
+            saved = pickle.load(file)
+        leaves, shape = jax.tree.flatten(state)
+        state = shape.unflatten(
+            [jax.device_put(s, a.sharding) for s, a in zip(saved, leaves, strict=True)]
+        )
+    losses = []
+    for i in range(done, steps):
+        state, loss = step(state, next_batch(jax.random.fold_in(key, i)))
+        losses.append(float(loss))
+        if (i + 1) % every == 0 or i + 1 == steps:
+            with open(f"{folder}/partial", "wb") as file:
+                pickle.dump(jax.device_get(jax.tree.leaves(state)), file)
+            os.replace(f"{folder}/partial", f"{folder}/{i + 1}")
+    return state, losses
+
+
 @wrong("run_training", says="is not a JAX array")
 def restores_to_numpy(*arguments):
     return _loop(
@@ -2830,6 +2966,46 @@ def likeliest_ten(*arguments):
         return tokens[_categorical(key, i, best, t)]
 
     return _written(*arguments, draw=draw)
+
+
+@wrong(
+    "write_tokens",
+    cause="At a tiny temperature the chances are lost, as when probabilities are raised to `1 /"
+    " temperature` and all round to 0. Divide the logits, and use "
+    "`jax.random.categorical`.",
+)
+def raises_probabilities(key, weights, heads, prompt, count, temperature):
+    def norm(x, gain):
+        return gain * x / jnp.sqrt((x**2).mean(-1, keepdims=True) + 1e-6)
+
+    n, total = len(prompt), len(prompt) + count
+    d = weights["embedding"].shape[1] // heads
+
+    def step(carry, t):
+        tokens, cache = carry
+        x = weights["embedding"][tokens[t]] + weights["positions"][t]
+        new_cache = []
+        for b, (keys, values) in zip(weights["blocks"], cache, strict=False):
+            h = norm(x, b["attention_gain"])
+            q, k, v = ((h @ b[name]).reshape(heads, d) for name in ("query", "key", "value"))
+            keys, values = keys.at[t].set(k), values.at[t].set(v)
+            new_cache.append((keys, values))
+            scores = jnp.einsum("hd,shd->hs", q, keys) / d**0.5
+            p = jax.nn.softmax(jnp.where(jnp.arange(total) <= t, scores, -jnp.inf))
+            x = x + jnp.einsum("hs,shd->hd", p, values).reshape(-1) @ b["out"]
+            x = x + jax.nn.relu(norm(x, b["mlp_gain"]) @ b["up"]) @ b["down"]
+        logits = norm(x, weights["final_gain"]) @ weights["embedding"].T
+        drawn = jax.random.choice(
+            jax.random.fold_in(key, t),
+            len(logits),
+            p=(w := jax.nn.softmax(logits) ** (1 / temperature)) / w.sum(),
+        )
+        tokens = tokens.at[t + 1].set(jnp.where(t + 1 < n, tokens[t + 1], drawn))
+        return (tokens, new_cache), None
+
+    cache = [(jnp.zeros((total, heads, d)),) * 2 for _ in weights["blocks"]]
+    first = jnp.concatenate([prompt, jnp.zeros(count, jnp.int32)]), cache
+    return jax.lax.scan(step, first, jnp.arange(total - 1))[0][0]
 
 
 @wrong("write_tokens", says="Python needed a plain True or False")

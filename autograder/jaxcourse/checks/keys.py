@@ -32,8 +32,9 @@ HIDDEN_STATE = (
     "key that changes. Draw every number with `jax.random`, from the key that was passed in."
 )
 IGNORED_KEY = (
-    "The key argument is ignored. Is there a fixed seed, a global key, or a draw that never "
-    "reaches the result? Every draw must come from the key that was passed in, or from a child."
+    "The key argument is ignored, or its draws leave no trace in the result. Is there a fixed "
+    "seed, a global key, or a draw that is dropped, clipped or rounded away? Every draw must come "
+    "from the key that was passed in, or from a child."
 )
 REUSED_KEY = (
     "One key was used for two draws. A key gives the same numbers every time, even for another "

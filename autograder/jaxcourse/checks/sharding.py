@@ -155,9 +155,10 @@ def not_scaled_by_devices(gradient: Any, expected: Any, mesh: Mesh) -> None:
         if first_difference(gradient, scaled) is None:
             raise Observed(
                 f"The gradient is {count} times too large, which is a number of devices.",
-                cause="The devices' gradients were summed, not averaged. Inside `shard_map`, "
-                "`grad` by a replicated parameter sums over the devices by itself, so a `pmean` "
-                "after it changes nothing. Average the loss before you differentiate it.",
+                cause="The devices' gradients were summed, not averaged, or were divided by the "
+                "size of another axis. Inside `shard_map`, `grad` by a replicated parameter sums "
+                "over the devices by itself, so a `pmean` after it changes nothing. Average the "
+                "loss before you differentiate it.",
             )
 
 

@@ -43,6 +43,7 @@ UNDER_JIT = "works_under_jit(f, array([1.0, 2.0]))"
         ("return jax.jit(lambda y: f'{y:.2f}')(x[0])", "f-string"),
         ("return jax.lax.scan(max, 0.0, (x, x[1:]))", "need one length"),
         ("return jnp.finfo(int)", "floats only"),
+        ("return jnp.iinfo(bool)", "integers only"),
         ("return x.size()", "take none"),
         ("return jnp.concatenate([x, x[0]])", "`.ravel()`"),
         ("return {'a': x}['b']", "no such key"),

@@ -5,6 +5,7 @@ import json
 import pytest
 from notebook_cells import Notebook
 
+from jaxcourse.checks._core.behaviour import alike, summary
 from jaxcourse.checks._core.criteria import announced
 from jaxcourse.checks._core.record import supply
 from jaxcourse.checks._core.verdicts import NotPassed
@@ -98,3 +99,11 @@ def test_a_test_whose_setup_has_not_run_says_what_to_run():
     del notebook.names["jnp"], notebook.names["np"]
     for verdict in verdicts("jnp.abs(x)", notebook):
         assert verdict.status == "unattempted" and "Run the setup cell" in str(verdict)
+
+
+@pytest.mark.parametrize(("rtol", "fits"), [(1e-4, True), (1e-6, False)])
+def test_a_precise_test_tells_apart_mistakes_that_differ_in_late_digits(rtol, fits):
+    def behaviour(value):
+        return [{"gives": summary(value), "within": [rtol, 0.0]}]
+
+    assert alike(behaviour(2048.99), behaviour(2048.0)) == fits

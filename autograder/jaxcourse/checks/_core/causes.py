@@ -164,8 +164,8 @@ _CAUSES: list[tuple[type[BaseException], str, str]] = [
     ),
     (
         ValueError,
-        "data type .* not inexact",
-        "`finfo` describes floats only, and this dtype is an integer or a boolean. `.itemsize` "
+        "data type .* not inexact|Invalid integer data type",
+        "`finfo` describes floats only, `iinfo` integers only, and neither a boolean. `.itemsize` "
         "gives the bytes of any dtype.",
     ),
     (

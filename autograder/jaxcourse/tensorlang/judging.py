@@ -116,8 +116,8 @@ class Rejection:
             not first_difference(error.where, where),
             "The error points at the wrong place.",
             detail=f"Expected `where` to be {where!r}, got {show(error.where)}.",
-            cause="The error blames a part that is not at fault, or the whole expression. `where` is "
-            "the node of the part at fault."
+            cause="The error blames a part that is not at fault, or the whole expression. "
+            "`where` is the node of the part at fault."
             if isinstance(error.where, Expr)
             else "`where` must be a node, since only a node knows its line and column.",
         )

@@ -1181,6 +1181,11 @@ def tests_the_range(tree):
     return jnp.all(jnp.array([jnp.isfinite(jnp.ptp(x)) for x in jax.tree.leaves(tree)]))
 
 
+@wrong("all_finite", says="very large")
+def adds_the_leaves_maxima(tree):
+    return jnp.isfinite(sum(jnp.abs(x).max() for x in jax.tree.leaves(tree)))
+
+
 @wrong("all_finite", says="Is 0 taken for false")
 def zero_is_false(tree):
     return jnp.where(jnp.isfinite(entries_of(tree)), entries_of(tree), 0).all()

@@ -616,6 +616,21 @@ def takes_one_entry_for_a_scalar(flat, template):
     return jax.tree.unflatten(treedef, out)
 
 
+@wrong(
+    "from_vector",
+    cause="A leaf's dtype is forced on the leaves after it. Convert each piece, and leave the "
+    "rest of the vector as it is.",
+)
+def casts_the_rest_of_the_vector(flat, template):
+    leaves, d = jax.tree.flatten(template)
+    out, start = [], 0
+    for x in leaves:
+        flat = flat.astype(x.dtype)
+        out.append(flat[start : start + x.size].reshape(x.shape))
+        start += x.size
+    return d.unflatten(out)
+
+
 @wrong("from_vector", says="a boolean or bfloat16 leaf is not")
 def restores_numpy_numbers(flat, template):
     return rebuilt(

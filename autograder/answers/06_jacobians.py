@@ -1964,7 +1964,11 @@ def norm_of_each_column(x):
     return jnp.sqrt(jnp.sum(x**2, axis=0))
 
 
-@wrong("safe_norm", cause="The gradient is x itself. Divide it by the norm.")
+@wrong(
+    "safe_norm",
+    cause="The gradient is x itself. Is the division by the norm missing, or does a guard for "
+    "zeros put 1 in the norm's place when only some entries are 0?",
+)
 @with_rate(lambda x, x_dot, norm: jnp.sum(x * x_dot))
 def rate_never_divided(x):
     return jnp.linalg.norm(x)

@@ -28,7 +28,8 @@ CAUSES: dict[Aspect, str] = {
     Aspect.STRUCTURE: "jit traces once for each tree structure. Keep the same containers, keys and "
     "`None`s from call to call.",
     Aspect.STATIC_VALUE: "jit traces once for each value of a static argument or field. Make "
-    "static only what decides a shape or a Python branch, and leave the other numbers traced.",
+    "static only what decides a shape or a Python branch, and leave the other numbers traced. "
+    "A value that `partial` binds before jit is static too.",
     Aspect.SHAPE: "jit traces once for each shape. Keep shapes fixed from call to call.",
 }
 

@@ -18,6 +18,8 @@ COPY = """
     navigator.clipboard.writeText(this.nextSibling.textContent)
         .then(() => this.textContent = 'Copied');
 """.strip()
+PASTE_THE_CASE = "The case that failed. To try it, paste it into a new cell below your answer."
+PASTE_THE_TEST = "The whole hidden test. Paste it below this exercise's tests, once they have run."
 
 
 class Row(ipywidgets.VBox):
@@ -55,15 +57,9 @@ class Row(ipywidgets.VBox):
         drawer = self._drawer(label, content)
         insist.on_click(opened)
 
-    def offer_hidden_case(self, code: str) -> None:
-        block = (
-            note("Paste this into a new cell, below your answer, to try the case yourself.")
-            + '<button class="jupyter-button widget-button" style="width: auto" '
-            + f'onclick="{html.escape(COPY)}">Copy</button>'
-            + f'<pre style="{CODE}; background: {PANEL}; padding: 8px; max-height: 30em; '
-            + f'overflow: auto">{html.escape(code)}</pre>'
-        )
-        self._drawer("Show the hidden case", lambda: ipywidgets.HTML(block))
+    def offer_hidden_case(self, case: str, whole_test: str) -> None:
+        blocks = _to_copy(PASTE_THE_CASE, case) + _to_copy(PASTE_THE_TEST, whole_test)
+        self._drawer("Show the hidden case", lambda: ipywidgets.HTML(blocks))
 
     def _drawer(self, label: str, content: Callable[[], ipywidgets.Widget]) -> ipywidgets.Box:
         ask, drawer = button(label), ipywidgets.VBox()
@@ -75,3 +71,13 @@ class Row(ipywidgets.VBox):
         self.heading.children += (ask,)
         self.children += (drawer,)
         return drawer
+
+
+def _to_copy(advice: str, code: str) -> str:
+    return (
+        note(advice)
+        + '<button class="jupyter-button widget-button" style="width: auto" '
+        + f'onclick="{html.escape(COPY)}">Copy</button>'
+        + f'<pre style="{CODE}; background: {PANEL}; padding: 8px; max-height: 20em; '
+        + f'overflow: auto">{html.escape(code)}</pre>'
+    )

@@ -13,7 +13,7 @@ from jaxcourse.learner.outline import outline
 from jaxcourse.learner.records import RememberedMarks
 from jaxcourse.learner.result_row import Row
 from jaxcourse.learner.solutions import explain
-from jaxcourse.notebooks.master import Master, grade_id
+from jaxcourse.notebooks.master import Master, grade_id, hidden_part
 
 BLANK_WRITTEN_ANSWERS = ("", "YOUR ANSWER HERE")
 UNSOLVED = "You have not solved this one yet. Have you opened all of its hints?"
@@ -92,11 +92,13 @@ class Results(ipywidgets.VBox):
         points = f"{score:g} of {self.points[name]:g}"
         state = "not attempted" if status == "unattempted" else points
         row.tell(status, state, "\n\n".join(reasons))
+        exercise = next(each for each in self.master.exercises if each.name == name)
         if withheld:
-            row.offer_hidden_case("\n\n".join(withheld))
+            parts = (hidden_part(test, self.master.config).strip() for test in exercise.tests)
+            row.offer_hidden_case("\n\n".join(withheld), "\n\n\n".join(filter(None, parts)))
         if self.master.course.has_solutions:
-            solution = next(e.answer.source for e in self.master.exercises if e.name == name)
-            row.offer("Solution", explain(solution), None if status == "passed" else UNSOLVED)
+            solution = explain(exercise.answer.source)
+            row.offer("Solution", solution, None if status == "passed" else UNSOLVED)
 
     def _offer_model_answers(self) -> None:
         for question in self.master.written if self.master.course.has_solutions else []:

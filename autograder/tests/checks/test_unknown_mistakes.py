@@ -86,26 +86,6 @@ def test_an_error_that_only_sounds_like_a_habit_is_not_called_one(expression):
     assert "PyTorch" not in told(expression) and "NumPy's" not in told(expression)
 
 
-def test_a_hidden_call_can_be_pasted_into_a_cell(monkeypatch):
-    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
-    answer = "def f(g, h, tree, key):\n    return g(h(tree['w'])) * jax.random.normal(key)"
-    notebook = Notebook()
-    notebook.run(answer)
-    body = (
-        "n = 3.0; g = lambda t: n * t; "
-        "call(f, g, jnp.tanh, {'w': array([0.5, np.inf])}, jax.random.key(4)).gives(np.zeros(2))"
-    )
-    verdict = notebook.judge(body, decorator="hidden")
-    elsewhere = Notebook()
-    elsewhere.run(answer)
-    elsewhere.run("\n".join(verdict.withheld))
-    elsewhere.run(
-        "same = 3 * jnp.tanh(jnp.array([0.5, jnp.inf])) * jax.random.normal(jax.random.key(4))"
-    )
-    np.testing.assert_allclose(elsewhere.names["got"], elsewhere.names["same"], rtol=1e-6)
-    assert elsewhere.names["expected"].tolist() == [0, 0]
-
-
 def test_a_check_uses_the_cpu_and_full_precision_whatever_the_notebook_chose():
     notebook = Notebook()
     notebook.run("def f():\n    return jax.config.values['jax_default_matmul_precision']")

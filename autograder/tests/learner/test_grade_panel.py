@@ -7,6 +7,7 @@ import time
 import ipywidgets
 import pytest
 
+from jaxcourse.checks._core.verdicts import NotPassed
 from jaxcourse.grading.one_notebook import check_notebook
 from jaxcourse.learner import grade_button, grade_panel
 from jaxcourse.learner.grade_panel import GradePanel
@@ -59,8 +60,12 @@ def test_marks_reasons_and_solutions(workspace, notebook):
     assert "Show the hidden case" not in buttons(passed) and "triple(10)" not in text(failed)
     buttons(failed)["Show the hidden case"].click()
     pasted = {"triple": lambda x: x + 2}
-    exec(html.unescape(re.search("<pre .*?>(.*)</pre>", text(failed), re.DOTALL)[1]), pasted)
+    case, whole_test = map(html.unescape, re.findall("<pre .*?>(.*?)</pre>", text(failed), re.S))
+    exec(case, pasted)
     assert (pasted["got"], pasted["expected"]) == (12, 30)
+    exec("from jaxcourse.checks import *", pasted)
+    with pytest.raises(NotPassed, match="Expected 30, got 12"):
+        exec(whole_test, pasted)
 
     buttons(passed)["Solution"].click()
     assert "return x * 2" in text(passed) and "**Usual mistake:** adding." in text(passed)

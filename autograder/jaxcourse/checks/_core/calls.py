@@ -35,11 +35,17 @@ _GRADIENT = re.compile(r"(?P<kind>Gradient|Value and gradient) of .*? argument\(
 
 @dataclass(frozen=True)
 class Call:
-    """A call of an answer, kept so that a failure can say which input it was."""
+    """A call of an answer, kept so that a failure can say which input it was.
+
+    `function` is what was called, if the call can be repeated outside its test. `static` is set
+    if it was jitted for this call.
+    """
 
     name: str
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
+    function: Callable[..., Any] | None = None
+    static: tuple[int, ...] | None = None
 
     def __str__(self) -> str:
         named = [f"{name}={show(value)}" for name, value in self.kwargs.items()]
@@ -101,7 +107,7 @@ class Result:
 
 def call(answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Result:
     """Call `answer` on copies of the arguments, so that it cannot spoil the test's own."""
-    source = Call(_name(answer), args, kwargs)
+    source = Call(name_of(answer), args, kwargs, answer)
     latest_call.set(source)
     arguments = snapshot(args)
     try:
@@ -136,7 +142,7 @@ def works_under_jit(
     Every argument is traced, but for those at the positions in `static`.
     """
     eager = call(answer, *args).value
-    source = Call(f"jax.jit({_name(answer)})", args, {})
+    source = Call(f"jax.jit({name_of(answer)})", args, {}, answer, tuple(static))
     latest_call.set(source)
     traced, dynamic = with_static(answer, args, static)
     jitted = jax.jit(traced)(dynamic)
@@ -188,13 +194,17 @@ def raises(
     )
 
 
-def _name(answer: Callable[..., Any]) -> str:
+def _plain_name(function: Callable[..., Any]) -> str:
+    return getattr(function, "__name__", "your function")
+
+
+def name_of(answer: Callable[..., Any], plain_name: Callable[[Any], str] = _plain_name) -> str:
     """A gradient has its function's name, and says what it is only in its docstring."""
     inner, words = getattr(answer, "__wrapped__", None), answer.__doc__ or ""
     if inner is None or not (found := _GRADIENT.match(words)):
-        return getattr(answer, "__name__", "your function")
+        return plain_name(answer)
     if isinstance(answer, jax.stages.Wrapped):
-        return _name(inner)
+        return name_of(inner, plain_name)
     transform = "grad" if found["kind"] == "Gradient" else "value_and_grad"
     argnums = "" if found["by"] == "0" else f", {found['by']}"
-    return f"jax.{transform}({_name(inner)}{argnums})"
+    return f"jax.{transform}({name_of(inner, plain_name)}{argnums})"

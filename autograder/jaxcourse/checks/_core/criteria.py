@@ -77,7 +77,7 @@ def _judge(
     full = (*([f"Called {called}"] if called else []), failure.detail or failure.problem)
     lines = (failure.problem,) if secret else full
     lines += tuple(_broken_dependencies(exercise, answer))
-    withheld = as_code(called, failure) if secret else ()
+    withheld = as_code(called, failure, exercise, body) if secret else ()
     verdict = Verdict(exercise, criterion, "failed", lines, None, withheld, behaviour)
     verdict = with_cause(verdict, failure, earlier, body)
     verdict = with_slip(verdict, failure, called, earlier)

@@ -6,11 +6,11 @@ from typing import Any
 import jax
 from jax.extend.core import Jaxpr, JaxprEqn, jaxprs_in_params
 
-from jaxcourse.checks._core.calls import Call, latest_call, with_static
+from jaxcourse.checks._core.calls import Call, latest_call, name_of, with_static
 
 
 def jaxpr_of(answer: Callable[..., Any], args: Sequence[Any], static: Sequence[int]) -> Jaxpr:
-    latest_call.set(Call(getattr(answer, "__name__", "your function"), tuple(args), {}))
+    latest_call.set(Call(name_of(answer), tuple(args), {}, answer))
     traced, dynamic = with_static(answer, args, static)
     return jax.make_jaxpr(traced)(dynamic).jaxpr
 

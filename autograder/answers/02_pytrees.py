@@ -1181,7 +1181,7 @@ def tests_the_range(tree):
     return jnp.all(jnp.array([jnp.isfinite(jnp.ptp(x)) for x in jax.tree.leaves(tree)]))
 
 
-@wrong("all_finite", says="very large")
+@wrong("all_finite", cause=TOO_LARGE)
 def adds_the_leaves_maxima(tree):
     return jnp.isfinite(sum(jnp.abs(x).max() for x in jax.tree.leaves(tree)))
 

@@ -63,8 +63,10 @@ def note_wrong(value: Any, tolerance: Tolerance | None) -> bool:
 
 
 def error_step(error: BaseException) -> dict[str, Any]:
+    # Python 3.12 reworded this error, and one record serves every version.
+    text = error_text(error).replace("iterable argument is empty", "arg is an empty sequence")
     # Paths and addresses differ from run to run, and would tell where a record was made.
-    words = [word for word in error_text(error).split() if not re.search(r"[/\\<]|0x", word)]
+    words = [word for word in text.split() if not re.search(r"[/\\<]|0x", word)]
     return {"raises": error_class(error), "words": " ".join(words[:30])}
 
 

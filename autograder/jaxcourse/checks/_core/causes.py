@@ -164,7 +164,7 @@ _CAUSES: list[tuple[type[BaseException], str, str]] = [
     ),
     (
         ValueError,
-        "data type .* not inexact|Invalid integer data type",
+        "data type .* not (?:inexact|compatible with finfo)|Invalid integer data type",
         "`finfo` describes floats only, `iinfo` integers only, and neither a boolean. `.itemsize` "
         "gives the bytes of any dtype.",
     ),
